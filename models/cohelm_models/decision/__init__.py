@@ -1,0 +1,1 @@
+"""From the features of a window to an action."""

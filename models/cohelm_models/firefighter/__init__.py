@@ -1,0 +1,1 @@
+"""The Firefighter Robot game: its rules, its autonomous robot and simulated players."""

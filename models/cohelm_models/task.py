@@ -1,0 +1,185 @@
+"""What a task declares: its streams, features, areas of interest, actions and reward."""
+
+from collections.abc import Collection, Mapping
+from functools import cache, cached_property
+from itertools import product
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from cohelm_models.declarations import Declaration
+
+TIME_UP = "time"
+QUIT = "quit"
+
+
+class Setting(Declaration):
+    """One thing that the controller sets. A mission starts with the first value."""
+
+    values: tuple[str, ...] = Field(min_length=2)
+    channel: str | None = None
+    """The game channel that reports the value in force, as an index into `values`."""
+    aliases: tuple[str, ...] = ()
+    """Other names for its column in a table."""
+    spellings: dict[str, str] = Field(default_factory=dict)
+    """Other names for its values in a table."""
+
+
+class Channel(Declaration):
+    """One field of a game message: a number, a list of event tokens or a list of flags."""
+
+    name: str
+    tokens: tuple[str, ...] = ()
+    flags: int = 0
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.tokens or self.flags)
+
+
+class GameStream(Declaration):
+    """An LSL stream on which the game sends one message a tick."""
+
+    name: str
+    type: str
+    channels: tuple[Channel, ...] = Field(min_length=1)
+
+
+class Clock(Declaration):
+    """The game channel that windows follow."""
+
+    channel: str
+    counts_down_from: float | None = None
+    tick_s: PositiveFloat = 1.0
+
+    def elapsed_s(self, reading: float) -> float:
+        return reading if self.counts_down_from is None else self.counts_down_from - reading
+
+
+class Ending(Declaration):
+    """How the last message shows that a mission was lost, for games that do not say so."""
+
+    channel: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def holds(self, value: float) -> bool:
+        return (self.at_least is None or value >= self.at_least) and (
+            self.at_most is None or value <= self.at_most
+        )
+
+
+class Screen(Declaration):
+    width_px: PositiveInt = 1920
+    height_px: PositiveInt = 1080
+    width_mm: PositiveFloat = 531
+    height_mm: PositiveFloat = 299
+    distance_mm: PositiveFloat = 650
+
+
+class Area(Declaration):
+    """An area of interest, in fractions of the screen from its top left corner."""
+
+    x: tuple[float, float]
+    y: tuple[float, float]
+
+
+class Feature(Declaration):
+    """One number a window.
+
+    `heart` and `gaze` features take the sensor's measure named by `of`. The other kinds reduce
+    the game channel named by `of`: `count` counts its `tokens`, `falls` counts flags that turn
+    false, `change` is its rise over the window and `gauge` its last value.
+    """
+
+    kind: Literal["heart", "gaze", "count", "falls", "change", "gauge"]
+    of: str
+    tokens: tuple[str, ...] = ()
+    minus_rest: bool = False
+    scale: float = 1.0
+    version: PositiveInt = 1
+    """Rises whenever the meaning changes, so that a bundle trained on the old one is refused."""
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def source(self) -> str:
+        """`heart`, `gaze` or `game`."""
+        return self.kind if self.kind in ("heart", "gaze") else "game"
+
+
+class Task(Declaration):
+    """Everything that is particular to one game.
+
+    An action is one value for each setting, named by joining them: `auto-on`.
+    """
+
+    format: Literal[1]
+    name: str
+    window_s: PositiveFloat
+    horizon: PositiveInt
+    """Windows in a full mission."""
+    rest_s: PositiveFloat
+    reward: str
+    settings: dict[str, Setting] = Field(min_length=1)
+    streams: tuple[GameStream, ...] = Field(min_length=1)
+    clock: Clock
+    endings: dict[str, Ending] = Field(default_factory=dict)
+    """The ways to lose. Any mission can also end by `time` or `quit`."""
+    screen: Screen = Screen()
+    areas: dict[str, Area] = Field(default_factory=dict)
+    features: dict[str, Feature]
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        if self.reward not in self.features:
+            raise ValueError(f"the reward {self.reward!r} is not one of the features")
+        named = [
+            self.clock.channel,
+            *(setting.channel for setting in self.settings.values() if setting.channel),
+            *(ending.channel for ending in self.endings.values()),
+            *(feature.of for feature in self.features.values() if feature.source == "game"),
+        ]
+        if unknown := sorted(set(named) - set(self.channels)):
+            raise ValueError(f"no stream has a channel named {', '.join(unknown)}")
+        for name, feature in self.features.items():
+            known = self.channels[feature.of].tokens if feature.source == "game" else ()
+            if unknown := sorted(set(feature.tokens) - set(known)):
+                raise ValueError(f"{name} counts {', '.join(unknown)}, which {feature.of} lacks")
+        return self
+
+    @cached_property
+    def channels(self) -> dict[str, Channel]:
+        return {channel.name: channel for stream in self.streams for channel in stream.channels}
+
+    @cached_property
+    def actions(self) -> dict[str, dict[str, str]]:
+        """The settings of each action, by name. The first is in force when a mission starts."""
+        combinations = product(*(setting.values for setting in self.settings.values()))
+        return {
+            "-".join(values): dict(zip(self.settings, values, strict=True))
+            for values in combinations
+        }
+
+    @property
+    def start_settings(self) -> dict[str, str]:
+        return {name: setting.values[0] for name, setting in self.settings.items()}
+
+    @property
+    def end_causes(self) -> tuple[str, ...]:
+        return (TIME_UP, *self.endings, QUIT)
+
+    def action_of(self, settings: Mapping[str, str]) -> str:
+        """The action that these settings amount to. Settings that the task lacks are ignored."""
+        return "-".join(settings[name] for name in self.settings)
+
+    def narrowed_to(self, settings: Collection[str]) -> "Task":
+        """The same task with fewer settings, for data in which the others were never recorded."""
+        kept = {name: setting for name, setting in self.settings.items() if name in settings}
+        return Task.model_validate(self.model_dump() | {"settings": kept})
+
+
+@cache
+def firefighter_task() -> Task:
+    """The built-in task."""
+    return Task.read(Path(__file__).with_name("firefighter.toml"))

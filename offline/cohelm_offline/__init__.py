@@ -1,0 +1,1 @@
+"""Recordings in, bundles and reports out."""

@@ -1,0 +1,1 @@
+"""Recordings and the game's record files, read into windows."""

@@ -1,0 +1,1 @@
+"""Candidate policies, scored under model uncertainty."""

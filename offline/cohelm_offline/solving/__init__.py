@@ -1,0 +1,1 @@
+"""Policies for a POMDP, with bounds on their value."""

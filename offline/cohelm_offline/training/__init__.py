@@ -1,0 +1,1 @@
+"""From a window table to a model of the team."""

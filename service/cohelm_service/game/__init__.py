@@ -1,0 +1,1 @@
+"""Games to control: the simulated one, and a recording played again."""

@@ -1,0 +1,1 @@
+"""The ZeroMQ link between the controller and a game."""

@@ -1,0 +1,1 @@
+"""The live loop: baselines, missions and what they leave on disk."""
