@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cohelm_models.errors import CohelmError, describe_faults
+from cohelm_models.files import read_text
 
 
 class Declaration(BaseModel):
@@ -17,9 +18,7 @@ class Declaration(BaseModel):
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-        except UnicodeDecodeError:
-            raise CohelmError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+            return cls.model_validate(tomllib.loads(read_text(path, limit_mb=1)))
         except tomllib.TOMLDecodeError as error:
             raise CohelmError(f"{path} is not valid TOML: {error}") from None
         except ValidationError as error:

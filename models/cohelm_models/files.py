@@ -1,0 +1,35 @@
+"""Reading a user's text file, and replacing a file without ever leaving half of one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cohelm_models.errors import CohelmError
+
+
+def check_size(path: Path, limit_mb: float) -> None:
+    size_mb = path.stat().st_size / 1e6
+    if size_mb > limit_mb:
+        raise CohelmError(f"{path} holds {size_mb:,.0f} MB, over the limit of {limit_mb:,} MB.")
+
+
+def read_text(path: Path, limit_mb: float) -> str:
+    check_size(path, limit_mb)
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise CohelmError(
+            f"{path} is not UTF-8 text. Save it again as UTF-8 (in a spreadsheet, as CSV UTF-8)."
+        ) from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a draft to write, which becomes `path` only once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,138 @@
+"""Reading a window table from a CSV file, in our spelling or that of the thesis's Table 3.1."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cohelm_models.arrays import Floats
+from cohelm_models.errors import CohelmError
+from cohelm_models.tables import Sheet, read_sheet
+from cohelm_models.task import Task, firefighter_task
+from cohelm_models.windows import IDENTIFIERS, REMARKS, WindowTable
+
+_ALIASES = {
+    "participant": ("sub", "subject", "participant_id", "subject_id"),
+    "mission": ("id", "run", "mission_id"),
+    "time": ("time_s",),
+}
+_NEVER_FEATURES = ("", "index", "row", "score", "total_score", "belief", "action", "policy")
+_TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
+
+
+def read_windows(path: Path | str, task: Task | None = None) -> WindowTable:
+    """Read and check a window table. The task is Firefighter unless another is given."""
+    task = task or firefighter_task()
+    names = _column_names(task)
+    sheet = read_sheet(Path(path), lambda row: sum(_plain(title) in names for title in row))
+    known, others = _sort_columns(sheet, names)
+
+    columns = {name: _read_column(sheet, at, name, task) for name, at in known.items()}
+    seconds = columns.pop("time", None)
+    if seconds is not None and "window" not in columns:
+        columns["window"] = _windows_from_times(sheet, known["time"], task)
+    frame = pd.DataFrame({name: np.asarray(values) for name, values in columns.items()})
+
+    left_out = []
+    keys = [frame[name] for name in ("participant", "mission") if name in frame]
+    for title, at in others.items():
+        if sheet.holds_numbers(at) and keys and _varies_in_a_mission(sheet.numbers(at), keys):
+            frame[title] = sheet.numbers(at)
+        else:
+            left_out.append(title)
+    notes = [f"Left out, as text or as constant in each mission: {', '.join(left_out)}."]
+    try:
+        return WindowTable.from_frame(frame, task, notes if left_out else ())
+    except CohelmError as error:
+        raise CohelmError(f"{path}: {error}") from None
+
+
+def _plain(title: str) -> str:
+    """A title without its unit, letter case or spacing: `dAOI1 (sec)` and `nav #` are common."""
+    bare = re.sub(r"\(.*\)|\[.*\]|#|^unnamed: \d+$", "", title.lower())
+    return re.sub(r"[\s_-]+", "", bare)
+
+
+def _column_names(task: Task) -> dict[str, tuple[str, int]]:
+    """For each accepted title, the column that it means and a rank: 0 for that column's own."""
+    aliases = {
+        **dict.fromkeys((*IDENTIFIERS, *REMARKS), ()),
+        **_ALIASES,
+        **{name: setting.aliases for name, setting in task.settings.items()},
+        **{name: feature.aliases for name, feature in task.features.items()},
+    }
+    return {
+        _plain(title): (name, rank)
+        for name, others in aliases.items()
+        for rank, title in enumerate((name, *others))
+    }
+
+
+def _sort_columns(
+    sheet: Sheet, names: Mapping[str, tuple[str, int]]
+) -> tuple[dict[str, int], dict[str, int]]:
+    """The positions of the columns that the task knows, and of those that may be features."""
+    ignored = set(map(_plain, _NEVER_FEATURES)) - set(names)
+    seen: set[str] = set()
+    ranked, others = [], {}
+    for at, title in enumerate(sheet.titles):
+        plain = _plain(title)
+        if plain in ignored:
+            continue
+        if plain in seen:
+            raise CohelmError(f"{sheet.path} has two columns named {title}. Rename or delete one.")
+        seen.add(plain)
+        if plain in names:
+            ranked.append((*names[plain], at))
+        else:
+            others[title] = at
+    # A column under its own name wins over an alias, such as a row counter called `id`.
+    return {name: at for name, _, at in sorted(ranked, reverse=True)}, others
+
+
+def _read_column(sheet: Sheet, at: int, name: str, task: Task) -> Any:
+    if name in ("participant", "mission"):
+        if (sheet.cells[at] == "").any():
+            raise sheet.fault(at, "", "but every row needs one.")
+        return sheet.text(at)
+    if name == "window":
+        return _whole_numbers(sheet, at, sheet.numbers(at), "not a window number from 0.")
+    if name == "end":
+        return _choices(sheet, at, {end: end for end in task.end_causes} | {"": None})
+    if name == "simulated":
+        return _choices(sheet, at, _TRUTH)
+    if name in task.settings:
+        setting = task.settings[name]
+        return _choices(sheet, at, {value: value for value in setting.values} | setting.spellings)
+    return sheet.cells[at] if name == "time" else sheet.numbers(at)
+
+
+def _choices(sheet: Sheet, at: int, meanings: Mapping[str, Any]) -> "pd.Series[Any]":
+    folded = {spelling.lower(): meaning for spelling, meaning in meanings.items()}
+    for cell in sheet.cells[at].unique():
+        if cell.lower() not in folded:
+            expected = dict.fromkeys(str(meaning) for meaning in meanings.values() if meaning)
+            raise sheet.fault(at, cell, f"not one of: {', '.join(expected)}.")
+    return sheet.cells[at].str.lower().map(folded)
+
+
+def _whole_numbers(sheet: Sheet, at: int, values: Floats, reason: str) -> Floats:
+    wrong = ~((values >= 0) & (values < 1e6) & (values % 1 == 0))
+    if wrong.any():
+        raise sheet.fault(at, sheet.cells[at].iloc[int(wrong.argmax())], reason)
+    return values
+
+
+def _windows_from_times(sheet: Sheet, at: int, task: Task) -> Floats:
+    """Times mark the ends of windows, as in Table 3.1, unless they start at zero."""
+    reason = f"not a multiple of {task.window_s:g} s. Add a window column."
+    steps = _whole_numbers(sheet, at, sheet.numbers(at) / task.window_s, reason)
+    return steps - 1 if (steps > 0).all() else steps
+
+
+def _varies_in_a_mission(values: Floats, keys: list["pd.Series[Any]"]) -> bool:
+    """What never does is an identifier or a total score, under whatever name."""
+    return bool(pd.Series(values).groupby(keys).nunique().max() > 1)
