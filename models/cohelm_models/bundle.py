@@ -1,0 +1,239 @@
+"""A trained controller, in memory and on disk."""
+
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from cohelm_models.arrays import Ints
+from cohelm_models.decision import archive
+from cohelm_models.decision.archive import Arrays, Document, check_destination
+from cohelm_models.decision.candidate import Bounds, Candidate, ScoreSummary
+from cohelm_models.decision.checks import seal_arrays
+from cohelm_models.decision.classifier import Classifier
+from cohelm_models.decision.model import Ensemble, Model
+from cohelm_models.decision.policy import SELECTED, Policy
+from cohelm_models.declarations import Declaration
+from cohelm_models.errors import CohelmError, describe_faults
+from cohelm_models.task import Task
+
+__all__ = ["Bundle", "Provenance", "builtin_bundles", "check_destination", "load_bundle"]
+
+BUILTIN_FOLDER = Path(__file__).with_name("bundles")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a bundle comes from. It has no date, so that a seed always gives the same hash."""
+
+    recipe: str
+    seed: int
+    table_digest: str | None = None
+    simulated: bool = False
+    """Whether any of the training missions was."""
+    cohelm_version: str = field(default_factory=lambda: version("cohelm"))
+    notes: tuple[str, ...] = ()
+    extra: dict[str, str] = field(default_factory=dict)
+    """Whatever else its maker wants on record, such as the command that made the table."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    task: Task
+    """Narrowed to the settings that the training data had."""
+    classifiers: tuple[Classifier, ...]
+    """One for each situation, or none in a bundle that serves only for evaluation."""
+    confusion: Ints
+    """(V, L, O): how the classifiers labelled the test windows."""
+    model: Model
+    """The nominal model, which the belief follows."""
+    posterior: Ensemble
+    policies: dict[str, Candidate]
+    selected: str
+    provenance: Provenance
+    report: str = ""
+    """Markdown."""
+
+    def __post_init__(self) -> None:
+        seal_arrays(self, confusion=(np.int64, "situations levels observations"))
+        _, levels, observations = self.model.observation.shape
+        states, actions = (len(self.situations), levels), len(self.task.actions)
+        shapes: dict[str, tuple[Any, Any]] = {
+            "nominal model": (self.model.transition.shape[:3], (actions, *states)),
+            "posterior": (self.posterior.transition.shape[1:4], (actions, *states)),
+            "posterior's observation": (self.posterior.observation.shape[3], observations),
+            "confusion": (self.confusion.shape, (*states, observations)),
+        }
+        if self.classifiers:
+            grades = [len(classifier.cuts) + 1 for classifier in self.classifiers]
+            shapes["classifiers' output"] = grades, [observations] * len(self.situations)
+        for name, candidate in self.policies.items():
+            policy = candidate.policy
+            found = (*policy.vectors.shape[::2], policy.probabilities.shape[2])
+            shapes[f"policy {name}"] = found, (*states, actions)
+        for part, (size, expected) in shapes.items():
+            if size != expected:
+                raise CohelmError(f"The {part} has size {size}, where {expected} is expected.")
+        if self.selected not in self.policies:
+            raise CohelmError(f"The selected policy, {self.selected}, is not among the candidates.")
+
+    @property
+    def situations(self) -> tuple[str, ...]:
+        """What the controller can see for certain: here, the settings that are in force."""
+        return tuple(self.task.actions)
+
+    @cached_property
+    def features(self) -> tuple[str, ...]:
+        """Those that any classifier reads."""
+        return tuple(dict.fromkeys(name for one in self.classifiers for name in one.features))
+
+    @property
+    def simulated(self) -> bool:
+        return self.provenance.simulated
+
+    @cached_property
+    def hash(self) -> str:
+        return archive.content_hash(*_pack(self))
+
+    def resolve(self, policy: str) -> str:
+        """The name of the candidate that `policy` stands for."""
+        if policy not in (names := [*self.policies, SELECTED]):
+            raise CohelmError(f"The bundle has no policy {policy!r}. It has {', '.join(names)}.")
+        return self.selected if policy == SELECTED else policy
+
+    def check_can_control(self, task: Task) -> None:
+        """Raise unless windows of `task` mean what they meant in training."""
+        if not self.classifiers:
+            raise CohelmError(
+                "This bundle has no classifiers, so it can be evaluated but cannot control or "
+                "replay a mission. Use the demo bundle, or make one with `cohelm train`."
+            )
+        for aspect, trained, found in self._comparisons(task):
+            if trained != found:
+                raise CohelmError(
+                    f"The bundle does not fit the task: {aspect} was {trained} in training and "
+                    f"is {found or 'absent'} here. Train a bundle for this task."
+                )
+
+    def save(self, path: Path | str, overwrite: bool = False) -> None:
+        """Write the whole folder or nothing. `check_destination` tells beforehand if it can."""
+        archive.write_archive(Path(path), *_pack(self), self.report, overwrite)
+
+    def _comparisons(self, task: Task) -> list[tuple[str, object, object]]:
+        def values(of: Task, setting: str) -> str | None:
+            return " or ".join(of.settings[setting].values) if setting in of.settings else None
+
+        def edition(of: Task, feature: str) -> str:
+            declared = of.features.get(feature)
+            return f"version {declared.version}" if declared else "undeclared"
+
+        ours = self.task
+        return [
+            ("its name", ours.name, task.name),
+            ("the window length", f"{ours.window_s:g} s", f"{task.window_s:g} s"),
+            *(
+                (f"setting {name}", values(ours, name), values(task, name))
+                for name in ours.settings
+            ),
+            *(
+                (f"feature {name}", edition(ours, name), edition(task, name))
+                for name in self.features
+            ),
+        ]
+
+
+def builtin_bundles() -> list[str]:
+    return sorted(path.parent.name for path in BUILTIN_FOLDER.glob(f"*/{archive.DOCUMENT}"))
+
+
+def load_bundle(name_or_path: Path | str) -> Bundle:
+    """A built-in bundle by its name, or a folder. Write `./demo` for a folder of such a name."""
+    builtins = builtin_bundles()
+    path = Path(name_or_path)
+    if name_or_path in builtins or (str(path) in builtins and not path.exists()):
+        path = BUILTIN_FOLDER / path
+    if not path.exists():
+        raise CohelmError(f"There is no bundle at {path}. Built in: {', '.join(builtins)}.")
+    document, arrays, report = archive.read_archive(path)
+    try:
+        return _unpack(_Manifest.model_validate(document), arrays, report)
+    except ValidationError as error:
+        raise archive.damaged(path, describe_faults(error)) from None
+    except KeyError as error:
+        raise archive.damaged(path, f"it lacks the array {error}") from None
+    except CohelmError as error:
+        raise archive.damaged(path, str(error).rstrip(".")) from None
+
+
+class _PolicyEntry(Declaration):
+    bounds: Bounds | None
+    scores: ScoreSummary | None
+
+
+class _Manifest(Declaration):
+    """Everything but the arrays."""
+
+    selected: str
+    provenance: Provenance
+    policies: dict[str, _PolicyEntry]
+    classifier_features: tuple[tuple[str, ...], ...]
+    task: Task
+
+
+def _array_fields(part: Any) -> list[str]:
+    return [field.name for field in fields(part) if field.name != "features"]
+
+
+def _pack(bundle: Bundle) -> tuple[Document, Arrays]:
+    manifest = _Manifest(
+        selected=bundle.selected,
+        provenance=bundle.provenance,
+        policies={
+            name: _PolicyEntry(bounds=candidate.bounds, scores=candidate.scores)
+            for name, candidate in bundle.policies.items()
+        },
+        classifier_features=tuple(classifier.features for classifier in bundle.classifiers),
+        task=bundle.task,
+    )
+    parts = {
+        "model": bundle.model,
+        "posterior": bundle.posterior,
+        **{f"classifier{at}": one for at, one in enumerate(bundle.classifiers)},
+        **{f"policy{at}": one.policy for at, one in enumerate(bundle.policies.values())},
+    }
+    arrays: Arrays = {"confusion": bundle.confusion}
+    for prefix, part in parts.items():
+        for name in _array_fields(part):
+            # Samples of a posterior are noisy far above single precision, and are the bulk.
+            kind = np.float32 if part is bundle.posterior else None
+            arrays[f"{prefix}.{name}"] = np.asarray(getattr(part, name), dtype=kind)
+    # Without its defaults, a task keeps its hash when a later cohelm adds an optional key.
+    task = bundle.task.model_dump(mode="json", exclude_defaults=True)
+    return manifest.model_dump(mode="json") | {"task": task}, arrays
+
+
+def _unpack(manifest: _Manifest, arrays: Arrays, report: str) -> Bundle:
+    def stored(kind: type, prefix: str) -> Arrays:
+        return {name: arrays[f"{prefix}.{name}"] for name in _array_fields(kind)}
+
+    return Bundle(
+        task=manifest.task,
+        classifiers=tuple(
+            Classifier(features, **stored(Classifier, f"classifier{at}"))
+            for at, features in enumerate(manifest.classifier_features)
+        ),
+        confusion=arrays["confusion"],
+        model=Model(**stored(Model, "model")),
+        posterior=Ensemble(**stored(Ensemble, "posterior")),
+        policies={
+            name: Candidate(Policy(**stored(Policy, f"policy{at}")), entry.bounds, entry.scores)
+            for at, (name, entry) in enumerate(manifest.policies.items())
+        },
+        selected=manifest.selected,
+        provenance=manifest.provenance,
+        report=report,
+    )

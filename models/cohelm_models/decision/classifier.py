@@ -1,0 +1,104 @@
+"""A forest of decision trees as plain arrays, which turns features into an observation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohelm_models.arrays import Floats, Ints
+from cohelm_models.compiled import kernel
+from cohelm_models.decision.checks import seal_arrays
+from cohelm_models.errors import CohelmError
+
+LEAF = -1
+UNMEASURED = -1
+"""Stands for the observation of a window that lacks a feature."""
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """T trees with N nodes in all."""
+
+    features: tuple[str, ...]
+    roots: Ints
+    """(T,): each tree's first node."""
+    columns: Ints
+    """(N,): the index in `features` that a node tests, or `LEAF`."""
+    thresholds: NDArray[np.float32]
+    """(N,): a value up to this goes left. Single precision, as scikit-learn reads features."""
+    jumps: Ints
+    """(N, 2): how many nodes further on the left and right children are."""
+    votes: Floats
+    """(N,): a leaf's probability that the window is performant."""
+    cuts: Floats
+    """(O - 1,), rising: the observation is the number of these that the evidence exceeds."""
+
+    def __post_init__(self) -> None:
+        seal_arrays(
+            self,
+            roots=(np.int64, "trees"),
+            columns=(np.int64, "nodes"),
+            thresholds=(np.float32, "nodes"),
+            jumps=(np.int64, "nodes children"),
+            votes=(float, "nodes"),
+            cuts=(float, "cuts"),
+        )
+        nodes = len(self.columns)
+        forks = np.flatnonzero(self.columns != LEAF)
+        jumps, room = self.jumps[forks], (nodes - forks)[:, None]
+        faults = {
+            "a root outside its nodes": (self.roots < 0) | (self.roots >= nodes),
+            "a test of a feature it lacks": (self.columns < LEAF)
+            | (self.columns >= len(self.features)),
+            "nodes without two children": self.jumps.shape[1] != 2,
+            # Every walk therefore moves forwards, and ends.
+            "a child that is not a later node": (jumps < 1) | (jumps >= room),
+            "a vote outside 0 to 1": (self.votes < 0) | (self.votes > 1),
+            "cuts that do not rise": np.diff(self.cuts) <= 0,
+        }
+        for fault, found in faults.items():
+            if np.any(found):
+                raise CohelmError(f"A classifier has {fault}.")
+
+    def classify(self, rows: Floats) -> tuple[Floats, Ints]:
+        """The evidence (probability of performant) and observation of each of (R, F) rows.
+
+        A row with a feature that is not finite gives NaN and `UNMEASURED`.
+        """
+        rows = np.array(rows, dtype=float, order="C")
+        if rows.ndim != 2 or rows.shape[1] != len(self.features):
+            raise CohelmError(f"Rows of {len(self.features)} features cannot be {rows.shape}.")
+        evidence, observations = np.full(len(rows), np.nan), np.full(len(rows), UNMEASURED)
+        trees = self.roots, self.columns, self.thresholds, self.jumps, self.votes
+        _walk(*trees, self.cuts, rows, evidence, observations)
+        return evidence, observations
+
+
+@kernel
+def _walk(
+    roots: Ints,
+    columns: Ints,
+    thresholds: NDArray[np.float32],
+    jumps: Ints,
+    votes: Floats,
+    cuts: Floats,
+    rows: Floats,
+    evidence: Floats,
+    observations: Ints,
+) -> None:
+    for row in range(len(rows)):
+        measured = True
+        for column in range(rows.shape[1]):
+            measured &= np.isfinite(rows[row, column])
+        if not measured:
+            continue
+        total = 0.0
+        for node in roots:
+            while columns[node] != LEAF:
+                goes_right = np.float32(rows[row, columns[node]]) > thresholds[node]
+                node += jumps[node, int(goes_right)]
+            total += votes[node]
+        evidence[row] = total / len(roots)
+        observations[row] = 0
+        for cut in cuts:
+            observations[row] += evidence[row] > cut

@@ -1,0 +1,147 @@
+"""The controller's one step, from a window's features to the next window's action."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohelm_models.arrays import Floats
+from cohelm_models.bundle import Bundle
+from cohelm_models.decision.chance import key_of, uniform
+from cohelm_models.decision.policy import (
+    RANDOM,
+    SELECTED,
+    baseline_policies,
+    choose_rule,
+    draw_action,
+)
+from cohelm_models.decision.tracker import Tracker
+from cohelm_models.errors import CohelmError
+from cohelm_models.task import Task
+
+_NO_BELIEF = np.ones(1)
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: str
+    settings: dict[str, str]
+    """A value for every setting of the task. Those that the bundle lacks keep their first."""
+    probabilities: dict[str, float]
+    """How likely the policy was to take each of its actions."""
+    belief: float | None = None
+    """From 0 to 1, high is performant. None without a bundle."""
+    observation: int | None = None
+    """None if the window was not measured."""
+    evidence: float | None = None
+    """The classifier's probability that the window was performant."""
+
+
+def policy_names(task: Task, bundle: Bundle | None = None) -> list[str]:
+    """Every name that `Controller` takes."""
+    trained = [*bundle.policies, SELECTED] if bundle else []
+    return list(dict.fromkeys([RANDOM, *task.actions, *trained]))
+
+
+class Controller:
+    """Decides for one mission. Live control, simulation and replay all go through `step`.
+
+    A name that the bundle knows means the bundle's policy. So under a bundle that was trained
+    without some setting, `random` leaves that setting alone.
+    """
+
+    def __init__(
+        self, task: Task, policy: str, bundle: Bundle | None = None, seed: int = 0
+    ) -> None:
+        if bundle:
+            bundle.check_can_control(task)
+        if policy not in (names := policy_names(task, bundle)):
+            hint = "" if bundle else " Any other needs a bundle."
+            raise CohelmError(
+                f"No policy is named {policy!r}. Choose from {', '.join(names)}.{hint}"
+            )
+        self.policy = bundle.selected if bundle and policy == SELECTED else policy
+        self.needs = bundle.features if bundle else ()
+        """The features without which a window is only a prediction step."""
+
+        self._tracked_task = bundle.task if bundle else task
+        self._situations = {name: at for at, name in enumerate(self._tracked_task.actions)}
+        self._tracker = Tracker(bundle) if bundle else None
+        if bundle and self.policy in bundle.policies:
+            actions, self._rules = bundle.task.actions, bundle.policies[self.policy].policy
+        else:
+            actions, shape = task.actions, (len(self._situations), len(self._belief))
+            self._rules = baseline_policies(list(actions), *shape)[self.policy]
+        self._settings = {name: task.start_settings | chosen for name, chosen in actions.items()}
+        self._actions = list(actions)
+        self._key = key_of(seed)
+        self._last_window: int | None = None
+
+        self.is_adaptive = self.policy != RANDOM and self.policy not in actions
+        first = self.policy if self.policy in actions else self._actions[0]
+        self.opening = self._decision(first, [float(name == first) for name in actions])
+        """What the game should do in window 0."""
+        self._load_kernels(bundle)
+
+    def step(
+        self, window: int, applied: Mapping[str, str], features: Mapping[str, float]
+    ) -> Decision:
+        """Take in a finished window and decide the next.
+
+        `applied` is what the game really did in that window, whatever it had been told.
+        """
+        situation = self._situation_of(applied)
+        skipped = self._move_to(window)
+        seen: tuple[int, float] | tuple[None, None] = None, None
+        if self._tracker:
+            for _ in range(min(skipped, self._tracked_task.horizon)):
+                self._tracker.hold()
+            seen = self._tracker.advance(situation, features)
+        return self._decision(*self._choose(situation, window), *seen)
+
+    @property
+    def _belief(self) -> Floats:
+        return self._tracker.belief if self._tracker else _NO_BELIEF
+
+    def _situation_of(self, applied: Mapping[str, str]) -> int:
+        try:
+            return self._situations[self._tracked_task.action_of(applied)]
+        except (KeyError, TypeError):
+            raise CohelmError(
+                f"The settings {dict(applied)} are none of {', '.join(self._situations)}."
+            ) from None
+
+    def _move_to(self, window: int) -> int:
+        """The number of windows that were skipped. None may count twice."""
+        earliest = 0 if self._last_window is None else self._last_window + 1
+        if window < earliest:
+            raise CohelmError(
+                f"Window {window} came when window {earliest} was due. "
+                "Each mission needs a controller of its own."
+            )
+        self._last_window = window
+        return window - earliest
+
+    def _choose(self, situation: int, window: int) -> tuple[str, list[float]]:
+        rule = choose_rule(self._rules.vectors, situation, self._belief)
+        chances = self._rules.probabilities
+        action = draw_action(chances, situation, rule, uniform(self._key, int(window)))
+        return self._actions[action], chances[situation, rule].tolist()
+
+    def _decision(
+        self,
+        action: str,
+        chances: list[float],
+        observation: int | None = None,
+        evidence: float | None = None,
+    ) -> Decision:
+        probabilities = dict(zip(self._actions, chances, strict=True))
+        belief = self._tracker.performance if self._tracker else None
+        settings = dict(self._settings[action])
+        return Decision(action, settings, probabilities, belief, observation, evidence)
+
+    def _load_kernels(self, bundle: Bundle | None) -> None:
+        """Compile now, on throwaway input, so that the first window is as fast as the rest."""
+        self._choose(situation=0, window=0)
+        if bundle:
+            Tracker(bundle).advance(0, {})
