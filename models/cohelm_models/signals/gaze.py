@@ -23,6 +23,9 @@ class Fixations:
     y: Floats
 
 
+NO_FIXATIONS = Fixations(np.empty(0), np.empty(0), np.empty(0), np.empty(0))
+
+
 def gaze_measures(
     fixations: Fixations, edges_s: Floats, areas: Mapping[str, Area]
 ) -> dict[str, Floats]:

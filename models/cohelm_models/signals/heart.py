@@ -27,6 +27,9 @@ class Intervals:
     normal: Bools
 
 
+NO_INTERVALS = Intervals(np.empty(0), np.empty(0), np.empty(0, np.bool_))
+
+
 def heart_measures(intervals: Intervals, edges_s: Floats) -> dict[str, Floats]:
     """The `HEART_MEASURES` of each window (edges_s[i], edges_s[i + 1]], NaN where unmeasured.
 

@@ -1,0 +1,168 @@
+"""Which sensor a stream comes from, and the meter that reads it."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from cohelm_models.declarations import Declaration
+from cohelm_models.errors import CohelmError
+from cohelm_models.signals.gaze_meters import FixationMeter, GazeLayout, GazeMeter, RawGazeMeter
+from cohelm_models.signals.heart_meters import EcgMeter, HeartMeter, RrMeter
+from cohelm_models.signals.sources import StreamDescription
+from cohelm_models.task import Task
+
+ECG_RATES_HZ = (100, 20_000)
+
+Column = NonNegativeInt | str
+"""A channel, by its position from 0 or by its label."""
+
+_COMMON_KEYS = {"name", "signal", "stream_name", "stream_type", "channel_count"}
+_PLACE_KEYS = {"eyes", "unit", "origin", "invalid", "confidence", "min_confidence"}
+_OWN_KEYS = {
+    "ecg": {"channel"},
+    "rr": {"channel", "scale_s", "offset"},
+    "gaze": _PLACE_KEYS | {"clock"},
+    "fixations": _PLACE_KEYS | {"duration", "scale_s"},
+}
+_REQUIRED_KEYS = {"gaze": ("eyes", "unit"), "fixations": ("eyes", "unit", "duration", "scale_s")}
+
+
+class Device(Declaration):
+    """How to know a sensor's stream, and how to read its samples."""
+
+    name: str = Field(min_length=1)
+    signal: Literal["ecg", "rr", "gaze", "fixations"]
+
+    stream_name: str | tuple[str, ...] = "*"
+    """A pattern, or several of which one must match. `*` stands for any text; case is ignored."""
+    stream_type: str | tuple[str, ...] = "*"
+    channel_count: PositiveInt | None = None
+
+    channel: Column = 0
+    scale_s: PositiveFloat | None = None
+    """Seconds in one unit of an interval or a duration. Without it, intervals are in s or ms."""
+    offset: float = 0.0
+    """Added to an interval before it is scaled."""
+
+    eyes: tuple[tuple[Column, Column], ...] = ()
+    """The x and y channel of each eye."""
+    unit: Literal["pixels", "fraction"] | None = None
+    origin: Literal["top-left", "bottom-left"] = "top-left"
+    invalid: tuple[float, ...] = ()
+    """An eye is lost when its x and y both have one of these values, or either is NaN."""
+    confidence: Column | None = None
+    min_confidence: float = 0.6
+    clock: Column | None = None
+    """The tracker's own time, by which repeated samples are known."""
+    duration: Column | None = None
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        given = set(self.model_dump(exclude_defaults=True))
+        if not given & {"stream_name", "stream_type"}:
+            raise ValueError(f"{self.name} would match any stream: give stream_name or stream_type")
+        if missing := [key for key in _REQUIRED_KEYS.get(self.signal, ()) if key not in given]:
+            raise ValueError(f"{self.name} sends {self.signal}, so it needs {', '.join(missing)}")
+        if idle := sorted(given - _COMMON_KEYS - _OWN_KEYS[self.signal]):
+            raise ValueError(f"{self.name} sends {self.signal}, which takes no {', '.join(idle)}")
+        return self
+
+    @property
+    def sensor(self) -> Literal["heart", "gaze"]:
+        return "heart" if self.signal in ("ecg", "rr") else "gaze"
+
+    def matches(self, stream: StreamDescription) -> bool:
+        return (
+            _fits(stream.name, self.stream_name)
+            and _fits(stream.type, self.stream_type)
+            and self.channel_count in (None, stream.channel_count)
+        )
+
+    def obstacle(self, stream: StreamDescription) -> str | None:
+        """Why the stream cannot be read as this device, if it cannot."""
+        if stream.channel_format == "string":
+            return "it carries text, not numbers"
+        lowest_hz, highest_hz = ECG_RATES_HZ
+        if self.signal == "ecg" and not lowest_hz <= stream.rate_hz <= highest_hz:
+            return f"its rate is {stream.rate_hz:g} Hz, and ECG needs {lowest_hz} to {highest_hz}"
+        eyes = (column for eye in self.eyes for column in eye)
+        for column in (self.channel, *eyes, self.confidence, self.clock, self.duration):
+            if column is not None and _position(column, stream) >= stream.channel_count:
+                labels = ", ".join(stream.labels) or "no labels"
+                return f"it has no channel {column!r} among its {stream.channel_count} ({labels})"
+        return None
+
+
+class _Catalogue(Declaration):
+    devices: tuple[Device, ...]
+
+
+@cache
+def built_in_devices() -> tuple[Device, ...]:
+    return _Catalogue.read(Path(__file__).with_name("devices.toml")).devices
+
+
+def recognise(description: StreamDescription, extra: Sequence[Device] = ()) -> Device | None:
+    """The first device that matches, a lab's own before the built-in ones. Nothing is guessed.
+
+    A lab's device is returned even if it cannot read the stream, so that opening it says why.
+    """
+    readable = (device for device in built_in_devices() if not device.obstacle(description))
+    return next((device for device in (*extra, *readable) if device.matches(description)), None)
+
+
+def open_meter(
+    device: Device, description: StreamDescription, task: Task
+) -> HeartMeter | GazeMeter:
+    """A meter for the stream, with its kernels loaded: the first window is as fast as the rest."""
+    if obstacle := device.obstacle(description):
+        raise CohelmError(
+            f"The stream {description.name!r} cannot be read as {device.name}: {obstacle}. "
+            "Correct that device under [[devices]] in the configuration."
+        )
+    rehearsal = _new_meter(device, description, task)
+    stamps = np.arange(0, 3, 1 / (description.rate_hz if device.signal == "ecg" else 100))
+    rehearsal.push(stamps, np.outer(stamps, np.ones(description.channel_count)))
+    rehearsal.measure(0.0, 3.0)
+    return _new_meter(device, description, task)
+
+
+def _new_meter(device: Device, stream: StreamDescription, task: Task) -> HeartMeter | GazeMeter:
+    if device.signal == "ecg":
+        return EcgMeter(_position(device.channel, stream), stream.rate_hz)
+    if device.signal == "rr":
+        return RrMeter(_position(device.channel, stream), device.scale_s, device.offset)
+
+    in_pixels = device.unit == "pixels"
+    layout = GazeLayout(
+        channels=stream.channel_count,
+        eyes=np.array([[_position(axis, stream) for axis in eye] for eye in device.eyes], np.int64),
+        width=float(task.screen.width_px if in_pixels else 1),
+        height=float(task.screen.height_px if in_pixels else 1),
+        from_bottom=device.origin == "bottom-left",
+        invalid=np.array(device.invalid, np.float64),
+        confidence=None if device.confidence is None else _position(device.confidence, stream),
+        min_confidence=device.min_confidence,
+    )
+    if device.duration is not None and device.scale_s is not None:
+        return FixationMeter(task, layout, _position(device.duration, stream), device.scale_s)
+    clock = None if device.clock is None else _position(device.clock, stream)
+    return RawGazeMeter(task, layout, stream.rate_hz, clock)
+
+
+def _fits(text: str, patterns: str | tuple[str, ...]) -> bool:
+    choices = (patterns,) if isinstance(patterns, str) else patterns
+    # Brackets are common in stream names, and stand for themselves.
+    return any(fnmatchcase(text.lower(), choice.lower().replace("[", "[[]")) for choice in choices)
+
+
+def _position(column: int | str, stream: StreamDescription) -> int:
+    """Past the last channel for a label that the stream lacks."""
+    if isinstance(column, int):
+        return column
+    return stream.labels.index(column) if column in stream.labels else stream.channel_count
