@@ -23,10 +23,12 @@ from cohelm_models.firefighter.world import (
 CRUISE_M_S = 1.67
 TURN_RAD_S = 0.52
 ON_COURSE_RAD = 0.05
-ARRIVED_WITHIN = 0.5
+APPROACH_PER_S = 0.3
+"""Near its goal the robot covers this share of what is left each second."""
+ARRIVED_WITHIN = 0.3
 
 FOLLOWING, HALTING, BACKING_OFF, DODGING = range(4)
-MANOEUVRE_MS = (0, 2500, 1500, 2500)
+MANOEUVRE_MS = (0, 2500, 2500, 2500)
 
 
 @kernel
@@ -73,7 +75,7 @@ def _follow(world: World) -> None:
     elif abs(bearing) > ON_COURSE_RAD:
         world.turn_rad_s = math.copysign(min(TURN_RAD_S, abs(bearing) / TICK_S), bearing)
     else:
-        world.speed_m_s = CRUISE_M_S
+        world.speed_m_s = min(CRUISE_M_S, APPROACH_PER_S * distance)
         if world.elapsed_ms % 1000 == 0:
             _look_out(world, distance)
 

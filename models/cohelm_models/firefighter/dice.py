@@ -1,4 +1,4 @@
-"""Counter-based random numbers (SplitMix64), one stream for each source of chance.
+"""Counter-based random numbers, one stream for each source of chance.
 
 A draw depends only on its stream's key and its place in that stream, so what a player does can
 never change which trees catch fire.
@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from cohelm_models.compiled import kernel
+from cohelm_models.decision import chance
 from cohelm_models.errors import CohelmError
 from cohelm_models.firefighter.records import Record
 
@@ -22,31 +23,22 @@ def keys(count: int, *path: int) -> list[int]:
     """Independent stream keys for a path such as (seed, purpose, person, mission)."""
     for number in path:
         if not isinstance(number, int | np.integer) or number < 0:
-            raise CohelmError(f"a seed or a person is a whole number from 0 up, not {number!r}")
-    words = np.random.SeedSequence(path[0], spawn_key=path[1:]).generate_state(count, np.uint64)
+            raise CohelmError(f"A seed or a person is a whole number from 0 up, not {number!r}.")
+    words = chance.seeds_of(*path).generate_state(count, np.uint64)
     return [int(word) >> 1 for word in words]
-
-
-@kernel
-def uniform_at(key: int, index: int) -> float:
-    """Draw number `index` of a stream, in [0, 1)."""
-    bits = np.uint64(key) + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return float((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel
 def normal_at(key: int, index: int) -> float:
     """A standard normal made of draws `index` and `index + 1` (Box-Muller)."""
-    radius = math.sqrt(-2.0 * math.log(1.0 - uniform_at(key, index)))
-    return radius * math.cos(math.tau * uniform_at(key, index + 1))
+    radius = math.sqrt(-2.0 * math.log(1.0 - chance.uniform(key, index)))
+    return radius * math.cos(math.tau * chance.uniform(key, index + 1))
 
 
 @kernel
 def uniform(dice: Dice) -> float:
     dice.rolls += 1
-    return uniform_at(dice.key, dice.rolls - 1)
+    return chance.uniform(dice.key, dice.rolls - 1)
 
 
 @kernel

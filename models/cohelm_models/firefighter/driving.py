@@ -6,6 +6,7 @@ from cohelm_models.compiled import kernel
 from cohelm_models.firefighter.dice import normal
 from cohelm_models.firefighter.mind import Mind, hesitate
 from cohelm_models.firefighter.people import Traits
+from cohelm_models.firefighter.robot import MANUAL_SPEED_M_S, MANUAL_TURN_RAD_S, SHOT_WATER
 from cohelm_models.firefighter.tokens import BACK, FRONT, LEFT, NOTHING, RIGHT, SPACE, Inputs
 from cohelm_models.firefighter.world import (
     BATTERY_ZONE,
@@ -27,9 +28,9 @@ OFF_COURSE_RAD = 0.3
 @kernel
 def destination(mind: Mind, world: World) -> int:
     """Where the player wants the robot, going by the needs that they have noticed."""
-    if mind.wants_battery:
+    if mind.wants_battery and mind.grasps_battery:
         return BATTERY_ZONE
-    if mind.wants_water:
+    if mind.wants_water and mind.grasps_water:
         return WATER_ZONE
     if 0 <= mind.goal < N_TREES and world.burning[mind.goal]:
         return mind.goal
@@ -40,6 +41,16 @@ def destination(mind: Mind, world: World) -> int:
 def nothing_to_drive_for(mind: Mind, world: World) -> bool:
     goal = destination(mind, world)
     return not mind.feels_heat and (goal == NOWHERE or (goal >= N_TREES and in_zone(world, goal)))
+
+
+@kernel
+def spare_time_s(mind: Mind, world: World, arrow: int) -> float:
+    """How long the arrow that is held can stay down before the robot needs attention again."""
+    if arrow in (NOTHING, BACK) or mind.goal == NOWHERE:
+        return 0.0
+    if arrow == FRONT:
+        return (distance_to(world, mind.goal) - SAFE_DISTANCE) / MANUAL_SPEED_M_S - 1
+    return abs(bearing_to(world, mind.goal)) / MANUAL_TURN_RAD_S - 1
 
 
 @kernel
@@ -60,7 +71,7 @@ def drive(mind: Mind, traits: Traits, world: World, inputs: Inputs) -> None:
             arrow = FRONT
         elif inputs.arrow == NOTHING:
             inputs.press, inputs.by_key = SPACE, True
-            mind.wants_water = world.robot_water == 0  # A dry shot is hard to overlook.
+            mind.wants_water = world.robot_water <= SHOT_WATER  # The last shot, or a dry one.
             _take_aim(mind, traits)
             hesitate(mind, traits)
 

@@ -16,6 +16,8 @@ class Mind(Record):
     focus: int
     focus_s: float
     """How much longer the focus stays where it is."""
+    coasting: bool
+    """Whether an arrow stays held while the focus is on the tank."""
     pause_s: float
     """How much longer the hands stay still."""
 
@@ -25,6 +27,8 @@ class Mind(Record):
     slowness: float
     """What those three come to: it multiplies every delay, and is 1 on an ordinary day."""
 
+    grasps_battery: bool
+    grasps_water: bool
     believes_auto: bool
     wants_battery: bool
     wants_water: bool
@@ -40,11 +44,13 @@ class Mind(Record):
     dice: Dice
 
 
-def new_mind(*seed_path: int) -> Mind:
+def new_mind(traits: Traits, *seed_path: int) -> Mind:
     mind = blank(Mind)
     (mind.dice.key,) = keys(1, *seed_path)
     mind.goal, mind.alarm = NOWHERE, NO_ALARM
     mind.form = FORM_SD * normal(mind.dice)
+    mind.grasps_battery = uniform(mind.dice) > traits.ignorance
+    mind.grasps_water = uniform(mind.dice) > traits.ignorance
     return mind
 
 

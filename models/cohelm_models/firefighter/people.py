@@ -14,7 +14,8 @@ from cohelm_models.firefighter.records import Record, blank
 from cohelm_models.task import firefighter_task
 
 N_AREAS = len(firefighter_task().areas)
-TRAIT_STREAM, WORLD_STREAM, PLAYER_STREAM, REST_STREAM, BODY_STREAM, SENSOR_STREAM = range(6)
+TRAIT_STREAM, WORLD_STREAM, PLAYER_STREAM, POLICY_STREAM = range(4)
+REST_STREAM, BODY_STREAM, SENSOR_STREAM = range(4, 7)
 """The second step of a seed path, which keeps apart the uses of one seed."""
 
 
@@ -32,6 +33,9 @@ class Traits(Record):
     gauge_check_s: float
     """The mean time between looks at the gauges."""
     mode_notice_s: float
+    heat_notice_s: float
+    ignorance: float
+    """The chance of not grasping, in a mission, that the robot needs charging; likewise water."""
     lapse_s: float
     """How long the player stops playing when their attention goes."""
 
@@ -63,12 +67,14 @@ class Span:
 ABILITIES = ("driving", "tending", "vigilance")
 ABILITY_SCATTER = 0.5
 SPANS = {
-    "hesitation_s": Span("driving", novice=2.0, expert=0.25),
-    "aim_error_rad": Span("driving", novice=0.5, expert=0.08),
-    "tank_action_s": Span("tending", novice=1.6, expert=0.4),
+    "hesitation_s": Span("driving", novice=1.8, expert=0.15),
+    "aim_error_rad": Span("driving", novice=0.6, expert=0.06),
+    "tank_action_s": Span("tending", novice=1.4, expert=0.3),
     "tank_slips": Span("tending", novice=0.8, expert=0.05),
     "gauge_check_s": Span("vigilance", novice=120.0, expert=4.0),
     "mode_notice_s": Span("vigilance", novice=5.0, expert=1.0),
+    "heat_notice_s": Span("vigilance", novice=60.0, expert=2.0),
+    "ignorance": Span("vigilance", novice=1.5, expert=0.01),
     "lapse_s": Span("vigilance", novice=12.0, expert=0.7),
 }
 
@@ -107,7 +113,7 @@ POPULATIONS = {
 
 def population_named(name: str) -> Population:
     if name not in POPULATIONS:
-        raise CohelmError(f"there is no population {name!r}: choose {' or '.join(POPULATIONS)}")
+        raise CohelmError(f"No population is named {name!r}. Choose {' or '.join(POPULATIONS)}.")
     return POPULATIONS[name]
 
 

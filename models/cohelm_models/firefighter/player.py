@@ -9,7 +9,7 @@ import math
 from cohelm_models.compiled import kernel
 from cohelm_models.firefighter import alarms
 from cohelm_models.firefighter.dice import around, normal, uniform
-from cohelm_models.firefighter.driving import drive, nothing_to_drive_for
+from cohelm_models.firefighter.driving import drive, nothing_to_drive_for, spare_time_s
 from cohelm_models.firefighter.mind import (
     DRIVING,
     LAPSING,
@@ -31,8 +31,10 @@ ATTENTION_MEMORY_S = 60.0
 FATIGUE_PER_S = (0.3 / 600, 0.1 / 600)
 """While driving, and otherwise."""
 LAPSE_EVERY_S = 20.0
+TANK_VISITS_PER_S = 0.02
+TANK_VISIT_S = 5.0
 ALARM_READING_S = 2.5
-BATTERY_MARGIN = 12.0
+BATTERY_MARGIN = 5.0
 NOTICEABLE_TEMPERATURE = 110.0
 
 
@@ -51,9 +53,9 @@ def act(mind: Mind, traits: Traits, world: World, inputs: Inputs) -> None:
         if mind.focus != LAPSING:
             _notice(mind, traits, world)
         if mind.focus_s <= 0:
-            _refocus(mind, traits, world)
+            _refocus(mind, traits, world, inputs.arrow)
 
-    if mind.focus != DRIVING:
+    if mind.focus != DRIVING and not (mind.focus == TENDING and mind.coasting):
         inputs.arrow = NOTHING
     if mind.pause_s <= 0 and mind.focus == DRIVING:
         drive(mind, traits, world, inputs)
@@ -96,9 +98,9 @@ def _read_alarm(mind: Mind, world: World, inputs: Inputs) -> None:
 def _notice(mind: Mind, traits: Traits, world: World) -> None:
     if mind.believes_auto != world.auto and happens(mind, traits.mode_notice_s):
         mind.believes_auto = world.auto
-        mind.focus_s = 0.0
-    # Heat tints the camera's picture, so it is as plain as a change of mode.
-    if world.temperature > NOTICEABLE_TEMPERATURE and happens(mind, 2 * traits.mode_notice_s):
+        # Whoever is handed the robot must first see where it is and what it needs.
+        mind.focus_s = 0.0 if world.auto else delay_s(mind, traits.mode_notice_s)
+    if world.temperature > NOTICEABLE_TEMPERATURE and happens(mind, traits.heat_notice_s):
         mind.feels_heat = not mind.believes_auto
     if happens(mind, traits.gauge_check_s):
         mind.gauge_checks += 1
@@ -107,22 +109,25 @@ def _notice(mind: Mind, traits: Traits, world: World) -> None:
 
     if world.battery >= 95:
         mind.wants_battery = False
-    if world.robot_water == FULL or (world.robot_water >= 30 and world.ground_tank < SHOT_WATER):
+    if world.robot_water == FULL or (world.robot_water > 50 and world.ground_tank < SHOT_WATER):
         mind.wants_water = False
 
 
 @kernel
-def _refocus(mind: Mind, traits: Traits, world: World) -> None:
+def _refocus(mind: Mind, traits: Traits, world: World, arrow: int) -> None:
     """Choose what to attend to for the next moment. Moving the focus costs a hesitation."""
     before = mind.focus
-    worried = world.ground_tank < traits.tank_worry and not mind.wants_battery
-    mind.focus_s = 1.0
+    spare_s = spare_time_s(mind, world, arrow)
+    worried = world.ground_tank < traits.tank_worry and uniform(mind.dice) < TANK_VISITS_PER_S
+    mind.focus_s, mind.coasting = 1.0, False
     if uniform(mind.dice) * LAPSE_EVERY_S < mind.slowness:
         mind.focus, mind.focus_s = LAPSING, delay_s(mind, traits.lapse_s)
     elif mind.believes_auto or nothing_to_drive_for(mind, world):
         mind.focus = TENDING
-    elif mind.tank_warned or (worried and uniform(mind.dice) < 0.04):
-        mind.focus, mind.focus_s = TENDING, around(mind.dice, 5.0)
+    elif spare_s > 1 and uniform(mind.dice) < traits.skill:
+        mind.focus, mind.focus_s, mind.coasting = TENDING, spare_s, True
+    elif (mind.tank_warned or worried) and not mind.wants_battery:
+        mind.focus, mind.focus_s = TENDING, around(mind.dice, TANK_VISIT_S)
     else:
         mind.focus = DRIVING
     mind.tank_warned = False

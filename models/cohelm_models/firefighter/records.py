@@ -29,7 +29,7 @@ def layout(declaration: type) -> np.dtype[Any]:
 
 def blank(declaration: type[_Record]) -> _Record:
     """A record of zeros. Kernels receive it by reference and change it in place."""
-    return cast(_Record, np.zeros(1, layout(declaration))[0])
+    return cast(_Record, np.zeros(1, layout(cast(type, declaration)))[0])
 
 
 def _field_layout(hint: Any) -> np.dtype[Any]:

@@ -43,7 +43,7 @@ def switches(settings: Mapping[str, str]) -> tuple[bool, bool]:
     for name, setting in firefighter_task().settings.items():
         if settings.get(name) not in setting.values:
             choices = " or ".join(setting.values)
-            raise CohelmError(f"the setting {name} must be {choices}, not {settings.get(name)!r}")
+            raise CohelmError(f"The setting {name} must be {choices}, not {settings.get(name)!r}.")
     return settings["mode"] == "auto", settings["alarms"] == "on"
 
 

@@ -8,15 +8,12 @@ from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.firefighter import messages
-from cohelm_models.firefighter.body import TRACKED
 from cohelm_models.firefighter.dice import keys
-from cohelm_models.firefighter.participant import TICKS_PER_S, Events, Participant
+from cohelm_models.firefighter.participant import TICKS_PER_S, Participant
 from cohelm_models.firefighter.people import SENSOR_STREAM, population_named
-from cohelm_models.firefighter.sensors import ECG_HZ, GAZE_HZ, render_ecg, render_gaze
+from cohelm_models.firefighter.scene import Scene, scene_of
+from cohelm_models.firefighter.sensors import BEAT_REACH_S, ECG_HZ, GAZE_HZ, render_ecg, render_gaze
 from cohelm_models.firefighter.world import TICK_MS
-
-_REMEMBERED = 6
-"""Beats and fixations kept from one call to the next: more than can still show in a sample."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +43,11 @@ class Sitting:
     def __init__(self, seed: int, population: str = "lab", person: int = 0) -> None:
         self._participant = Participant(seed, population_named(population), person)
         self._ecg_key, self._gaze_key = keys(2, seed, SENSOR_STREAM, person)
-        self._beats_s: Floats = np.empty(0)
-        self._fixations: Floats = np.empty((0, TRACKED + 1))
-        self._rendered_ticks = 0
+        self._rendered_ticks = self._rendered_messages = 0
 
     @property
     def time_s(self) -> float:
-        return self._participant.ticks / TICKS_PER_S
+        return self._participant.time_s
 
     @property
     def elapsed_s(self) -> float:
@@ -68,37 +63,48 @@ class Sitting:
         """Why the latest mission ended, if it has: time, battery, heat or quit."""
         return self._participant.end
 
+    @property
+    def scene(self) -> Scene:
+        """What the player sees."""
+        return scene_of(self._participant.world)
+
     def rest(self, seconds: float) -> Samples:
         """Sit still and look at a cross. This quits a mission that is still running."""
-        return self._render(self._participant.rest(seconds))
+        self._participant.rest(seconds)
+        return self._render()
 
     def start_mission(self) -> None:
         """Start this person's next mission, now."""
         self._participant.start_mission()
+        self._rendered_messages = 0
 
     def play(self, seconds: float, settings: Mapping[str, str]) -> Samples:
         """Play on under the controller's `mode` and `alarms`. Time stops if the mission ends."""
-        return self._render(self._participant.play(seconds, settings))
+        self._participant.play(seconds, settings)
+        return self._render()
 
-    def _render(self, events: Events) -> Samples:
-        self._beats_s = np.concatenate([self._beats_s[-_REMEMBERED:], events.beats_s])
-        self._fixations = np.concatenate([self._fixations[-_REMEMBERED:], events.fixations])
+    def _render(self) -> Samples:
+        participant = self._participant
+        since_s = self._rendered_ticks / TICKS_PER_S
         ecg_indices, gaze_indices = self._new_indices(ECG_HZ), self._new_indices(GAZE_HZ)
-        self._rendered_ticks = self._participant.ticks
+        log = participant.log[self._rendered_messages :]
+        self._rendered_ticks = participant.ticks
+        self._rendered_messages += len(log)
 
         ecg = np.empty((len(ecg_indices), 1), np.float32)
-        render_ecg(self._beats_s, ecg_indices.start, self._ecg_key, ecg)
+        beats_s = participant.beats_since(since_s - BEAT_REACH_S)
+        render_ecg(beats_s, ecg_indices.start, self._ecg_key, ecg)
         gaze = np.empty((len(gaze_indices), 2), np.float32)
-        render_gaze(self._fixations, gaze_indices.start, self._gaze_key, gaze)
-        message_ticks = self._participant.mission_start_ticks + events.log["elapsed_ms"] // TICK_MS
+        render_gaze(participant.fixations_since(since_s), gaze_indices.start, self._gaze_key, gaze)
+        message_ticks = participant.mission_start_ticks + log["elapsed_ms"] // TICK_MS
         return Samples(
             ecg_s=np.arange(ecg_indices.start, ecg_indices.stop) / ECG_HZ,
             ecg=ecg,
             gaze_s=np.arange(gaze_indices.start, gaze_indices.stop) / GAZE_HZ,
             gaze=gaze,
             message_s=message_ticks / TICKS_PER_S,
-            numbers=messages.numbers(events.log),
-            texts=messages.texts(events.log),
+            numbers=messages.numbers(log),
+            texts=messages.texts(log),
         )
 
     def _new_indices(self, rate_hz: int) -> range:
