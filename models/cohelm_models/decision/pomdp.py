@@ -1,7 +1,7 @@
 """A discrete POMDP, stored sparsely and checked once."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Self, TypeAlias
@@ -16,6 +16,14 @@ from cohelm_models.errors import CohelmError
 SparseRows: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
 
 SUM_TOLERANCE = 1e-5
+
+
+class DistributionError(CohelmError):
+    """A row of the transition, observation or start `table` is not a distribution."""
+
+    def __init__(self, message: str, table: str = "", row: int = 0) -> None:
+        super().__init__(message)
+        self.table, self.row = table, row
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +86,9 @@ class Pomdp:
             raise CohelmError(f"{self._name('reward', row)} is {self.reward.flat[row]}.")
 
         keep = partial(object.__setattr__, self)
-        for table in ("transition", "observation"):
-            name_row = partial(self._name, f"{table} row")
-            keep(f"{table}_rows", _distributions(getattr(self, f"{table}_rows"), name_row))
-        start = _distributions(csr_array(self.start[None]), lambda _: "The start belief")
+        keep("transition_rows", self._distributions("transition", self.transition_rows))
+        keep("observation_rows", self._distributions("observation", self.observation_rows))
+        start = self._distributions("start", csr_array(self.start[None]))
         keep("start", _frozen(start.toarray()[0]))
         keep("reward", _frozen(self.reward.astype(float)))
 
@@ -94,6 +101,25 @@ class Pomdp:
     def observation(self) -> Floats:
         """A dense (A, S, O) copy, for small models."""
         return self.observation_rows.toarray().reshape(*self.reward.shape, -1)
+
+    def _distributions(self, table: str, given: SparseRows) -> SparseRows:
+        """A read-only copy with sorted columns, no stored zeros and rows that sum to 1."""
+
+        def fault(row: int, what: str) -> DistributionError:
+            name = "The start belief" if table == "start" else self._name(f"{table} row", row)
+            return DistributionError(f"{name} {what}.", table, row)
+
+        rows = given.astype(np.float64, copy=True)
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        row_of_entry = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+        for entry in np.flatnonzero(~(rows.data > 0))[:1]:
+            raise fault(row_of_entry[entry], f"holds {rows.data[entry]}, which is no probability")
+        sums = np.bincount(row_of_entry, rows.data, minlength=rows.shape[0])
+        for row in np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE)[:1]:
+            raise fault(row, f"sums to {sums[row]:.8g}, not 1")
+        rows.data = _frozen(rows.data / sums[row_of_entry])
+        return rows
 
     def _name(self, what: str, row: int) -> str:
         action, state = divmod(row, len(self.states))
@@ -111,23 +137,6 @@ def _check_names(kind: str, names: Sequence[str]) -> None:
 def _check_shape(what: str, found: tuple[int, ...], expected: tuple[int, ...]) -> None:
     if found != expected:
         raise CohelmError(f"The {what} table has shape {found}, but the names call for {expected}.")
-
-
-def _distributions(table: SparseRows, name_row: Callable[[int], str]) -> SparseRows:
-    """A read-only copy with sorted columns, no stored zeros and rows that sum to 1."""
-    rows = table.astype(np.float64, copy=True)
-    rows.sum_duplicates()
-    rows.eliminate_zeros()
-    row_of_entry = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
-    for entry in np.flatnonzero(~(rows.data > 0))[:1]:
-        raise CohelmError(
-            f"{name_row(row_of_entry[entry])} holds {rows.data[entry]}, which is no probability."
-        )
-    sums = np.bincount(row_of_entry, rows.data, minlength=rows.shape[0])
-    for row in np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE)[:1]:
-        raise CohelmError(f"{name_row(row)} sums to {sums[row]:.8g}, not 1.")
-    rows.data = _frozen(rows.data / sums[row_of_entry])
-    return rows
 
 
 def _frozen(array: Floats) -> Floats:
