@@ -69,6 +69,11 @@ class Policy:
         vectors = [row[keep] for row, keep in zip(lines, padded, strict=True)]
         return cls(np.array(vectors), np.eye(n_actions)[actions])
 
+    def same_as(self, other: Self) -> bool:
+        return np.array_equal(self.vectors, other.vectors) and np.array_equal(
+            self.probabilities, other.probabilities
+        )
+
     def regions(self, situation: int) -> list[Region]:
         """The likeliest action at each belief, for a policy over two levels."""
         return _envelope(self.vectors[situation], self.probabilities[situation].argmax(axis=1))

@@ -1,1 +1,5 @@
-"""Candidate policies, scored under model uncertainty."""
+"""Simulating policies, and choosing the one that is safest over the posterior models."""
+
+from cohelm_offline.selection.evaluation import evaluate, summarize
+
+__all__ = ["evaluate", "summarize"]

@@ -1,0 +1,35 @@
+"""The scores that a bundle's policies earn under its nominal model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cohelm_models.arrays import Floats
+from cohelm_models.bundle import Bundle
+from cohelm_models.decision.candidate import ScoreSummary
+from cohelm_models.decision.chance import key_of
+from cohelm_models.decision.model import Ensemble
+from cohelm_models.errors import CohelmError
+from cohelm_offline.selection.episodes import simulate_scores
+
+MOST_EPISODES = 10_000_000
+
+
+def evaluate(
+    bundle: Bundle, policies: Sequence[str] | None = None, episodes: int = 100_000, seed: int = 0
+) -> dict[str, Floats]:
+    """Simulated scores, under the names that were asked for. By default, of every candidate."""
+    if not 1 <= episodes <= MOST_EPISODES:
+        raise CohelmError(f"episodes is {episodes:,}. It must be from 1 to {MOST_EPISODES:,}.")
+    asked = {name: bundle.policies[bundle.resolve(name)] for name in policies or bundle.policies}
+    model, horizon, key = bundle.model, bundle.task.horizon, key_of(seed)
+    world = Ensemble.of([model])
+    return {
+        name: simulate_scores(one.policy, model, world, horizon, episodes, key)[0]
+        for name, one in asked.items()
+    }
+
+
+def summarize(scores: Floats) -> ScoreSummary:
+    q25, median, q75 = np.quantile(scores, [0.25, 0.5, 0.75]).tolist()
+    return ScoreSummary(float(scores.mean()), float(scores.std()), q25, median, q75, scores.size)

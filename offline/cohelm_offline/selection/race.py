@@ -1,0 +1,107 @@
+"""Choosing the policy whose scores, pooled over models, have the best value at risk.
+
+This is lines 10 to 16 of Algorithm 9 in Angelotti 2023, with a rule for when to stop sampling.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from math import ceil
+from statistics import NormalDist
+
+from cohelm_models.decision.candidate import ScoreSummary
+from cohelm_models.decision.chance import key_of
+from cohelm_models.decision.model import Ensemble, Model
+from cohelm_models.decision.policy import Policy
+from cohelm_offline.selection.episodes import simulate_scores
+from cohelm_offline.selection.tally import Tally
+from cohelm_offline.selection.workers import Workers
+
+RISK_LEVEL = 0.5
+CONFIDENCE = 0.99
+"""That every interval of every round holds."""
+INDIFFERENCE = 0.002
+"""The share of the range of possible scores within which two policies are as good as tied."""
+FIRST_ROUND, ROUNDS = 2**17, 8
+"""Each round after the first doubles a contender's pooled episodes."""
+
+_PART_EPISODES, _PART_MODELS = 2**18, 2_000
+
+
+@dataclass(frozen=True)
+class Choice:
+    selected: str
+    scores: dict[str, ScoreSummary]
+    tolerance: float
+    doubts: tuple[str, ...]
+    """The policies that may yet beat the selected one by more than `tolerance`."""
+
+
+def choose_policy(
+    policies: Mapping[str, Policy],
+    believed: Model,
+    worlds: Ensemble,
+    *,
+    horizon: int,
+    episodes: int | None,
+    seed: int,
+    workers: Workers,
+) -> Choice:
+    """Run `episodes` in each world, or with None, rounds of them until the choice is settled.
+
+    It is settled when no rival's interval reaches more than the tolerance above the bottom of the
+    leader's. A rival wholly below the leader is not sampled again. A tie goes to the first listed.
+    """
+    twin_of = {
+        name: next(first for first, other in policies.items() if other.same_as(policy))
+        for name, policy in policies.items()
+    }
+    track = _Track(believed, worlds, horizon, seed)
+    tallies = {name: Tally(*track.score_range) for name in twin_of.values()}
+    tolerance = INDIFFERENCE * (track.score_range[1] - track.score_range[0])
+    deviations = NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / (2 * len(tallies) * ROUNDS))
+    first = ceil(FIRST_ROUND / len(worlds))
+    schedule = [episodes] if episodes else [first, *(first * 2**n for n in range(ROUNDS - 1))]
+
+    contenders = list(tallies)
+    for lap, count in enumerate(schedule, start=1):
+        heats = list(product(contenders, track.parts(count)))
+        runs = [partial(track.run, policies[name], lap, *part) for name, part in heats]
+        results = workers.run(f"Simulating episodes, round {lap}", runs)
+        for (name, _), tally in zip(heats, results, strict=True):
+            tallies[name].merge(tally)
+
+        leader = max(contenders, key=lambda name: tallies[name].quantile(RISK_LEVEL))
+        floor = tallies[leader].interval(RISK_LEVEL, deviations)[0]
+        reach = {name: tallies[name].interval(RISK_LEVEL, deviations)[1] for name in contenders}
+        contenders = [name for name in contenders if reach[name] >= floor]
+        doubts = [name for name in contenders if name != leader and reach[name] > floor + tolerance]
+        if not doubts:
+            break
+    scores = {name: tallies[twin].summary() for name, twin in twin_of.items()}
+    return Choice(leader, scores, tolerance, tuple(doubts))
+
+
+class _Track:
+    """The worlds, cut into parts of bounded size. In a part, every policy meets the same luck."""
+
+    def __init__(self, believed: Model, worlds: Ensemble, horizon: int, seed: int) -> None:
+        self._believed, self._worlds, self._horizon, self._seed = believed, worlds, horizon, seed
+        worst, best = float(worlds.reward.min()), float(worlds.reward.max())
+        self.score_range = min(worst, worst * horizon), max(best, best * horizon)
+
+    def parts(self, episodes: int) -> list[tuple[slice, range]]:
+        """Slices of the worlds with ranges of their episodes."""
+        models = min(max(_PART_EPISODES // episodes, 1), _PART_MODELS)
+        return [
+            (slice(world, world + models), range(episodes)[start : start + _PART_EPISODES])
+            for world in range(0, len(self._worlds), models)
+            for start in range(0, episodes, _PART_EPISODES)
+        ]
+
+    def run(self, policy: Policy, lap: int, models: slice, episodes: range) -> Tally:
+        key = key_of(self._seed, lap, models.start, episodes.start)
+        worlds = self._worlds.part(models)
+        scores = simulate_scores(policy, self._believed, worlds, self._horizon, len(episodes), key)
+        return Tally(*self.score_range).add(scores)

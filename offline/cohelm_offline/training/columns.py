@@ -1,0 +1,37 @@
+"""Which of a table's columns the classifiers read."""
+
+import numpy as np
+
+from cohelm_models.errors import CohelmError
+from cohelm_models.windows import WindowTable
+
+LEAST_MEASURED = 0.5
+LARGEST_VALUE = 1e30
+"""Trees compare features in single precision."""
+
+
+def choose_features(table: WindowTable) -> tuple[tuple[str, ...], list[str]]:
+    """Every feature but the gauges, which the thesis lacks, and notes on those left out.
+
+    A window needs all of its features, so one that is mostly unmeasured or never varies would
+    cost windows, and a sensor, for nothing.
+    """
+    declared = table.task.features
+    left_out: dict[str, list[str]] = {}
+    kept = []
+    for name in table.features:
+        values = table.frame[name].dropna()
+        if np.abs(values).max() > LARGEST_VALUE:
+            raise CohelmError(f"{name} holds a value beyond {LARGEST_VALUE:g}. Empty that cell.")
+        if name in declared and declared[name].kind == "gauge":
+            left_out.setdefault("gauges", []).append(name)
+        elif len(values) < LEAST_MEASURED * len(table.frame):
+            left_out.setdefault("unmeasured in most windows", []).append(name)
+        elif values.nunique() == 1:
+            left_out.setdefault("constant", []).append(name)
+        else:
+            kept.append(name)
+    notes = [f"Not used, being {why}: {', '.join(names)}." for why, names in left_out.items()]
+    if not kept:
+        raise CohelmError(f"Too little data: the table has no usable feature. {' '.join(notes)}")
+    return tuple(kept), notes

@@ -1,0 +1,192 @@
+"""Transitions by EM with the observation function held fixed (Angelotti 2023, steps 5 and 6).
+
+The action sets the next situation, so a model's dynamics are its *moves*, (V, L, V, L): the
+probability of going on at each level, from a situation and level, once the next situation is
+chosen. Whatever is chosen, the rest is the same probability of ending.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from hmmlearn.hmm import CategoricalHMM
+
+from cohelm_models.arrays import Bools, Floats, Ints
+from cohelm_models.decision.belief import sight_table
+from cohelm_models.decision.classifier import UNMEASURED
+from cohelm_offline.selection.workers import Workers
+from cohelm_offline.training.chains import expected_counts
+from cohelm_offline.training.observations import count_cells
+
+PSEUDO_COUNT = 0.5
+TOLERANCE = 1e-4
+"""EM has converged when no probability moves by more than this."""
+MOST_ITERATIONS = 500
+
+_MODELS_A_PART = 256
+
+_Step: TypeAlias = Callable[[Floats, Ints], tuple[Floats, Floats]]
+"""From some models' moves and their indices, to their next weights of each move and each end."""
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """Missions laid end to end. Each finishes by moving to the end state, as in the thesis."""
+
+    situations: Ints
+    observations: Ints
+    lengths: Ints
+
+    @property
+    def lasts(self) -> Ints:
+        return np.cumsum(self.lengths) - 1
+
+    @property
+    def firsts(self) -> Ints:
+        return self.lasts + 1 - self.lengths
+
+
+class Fit(NamedTuple):
+    moves: Floats
+    """(M, V, L, V, L)"""
+    iterations: Ints
+    converged: Bools
+
+
+def fit_nominal(histories: Histories, observation: Floats) -> Fit:
+    """One model for a (V, L, O) observation function, by hmmlearn."""
+    symbols, lengths = hmm_sequences(histories, observation)
+
+    def step(moves: Floats, _: Ints) -> tuple[Floats, Floats]:
+        learned = as_hmm(moves[0], observation).fit(symbols, lengths).transmat_[:-1]
+        return learned[:, :-1].reshape(moves.shape), learned[:, -1].reshape(moves.shape[:3])
+
+    return _iterate(step, first_guess(histories, observation)[None])
+
+
+def fit_sampled(histories: Histories, observations: Floats, workers: Workers) -> Fit:
+    """The same fit for each of (M, V, L, O) observation functions, many at a time."""
+    parts = [
+        partial(_fit_together, histories, observations[first : first + _MODELS_A_PART])
+        for first in range(0, len(observations), _MODELS_A_PART)
+    ]
+    fits = workers.run("Learning the sampled models", parts)
+    return Fit(*map(np.concatenate, zip(*fits, strict=True)))
+
+
+def transition_of(moves: Floats) -> Floats:
+    """(..., A, V, L, V, L), in which action `a` leads only to situation `a` (equation 6.7)."""
+    transition: Floats = np.einsum("...viwj,aw->...aviwj", moves, np.eye(moves.shape[-2]))
+    return transition
+
+
+def first_guess(histories: Histories, observation: Floats) -> Floats:
+    """The moves that would be counted if every observation were the level itself."""
+    states = observation.shape[:2]
+    where, seen = histories.situations, histories.observations
+    measured = np.flatnonzero(seen != UNMEASURED)
+    ends = np.intersect1d(measured, histories.lasts)
+    origins = np.setdiff1d(np.intersect1d(measured, measured - 1), ends)
+    pairs = where[origins], seen[origins], where[origins + 1], seen[origins + 1]
+    return _normalised(
+        count_cells(states * 2, *pairs).astype(float) + PSEUDO_COUNT,
+        count_cells(states, where[ends], seen[ends]).astype(float) + PSEUDO_COUNT,
+    )
+
+
+def as_hmm(moves: Floats, observation: Floats) -> Any:
+    """The thesis's HMM under the random policy, set up for one EM step. Its last state is the end.
+
+    Each situation has a further symbol for an unmeasured window, equally likely at every level.
+    """
+    situations, levels, _ = observation.shape
+    states = situations * levels
+    sights = np.einsum("vol,vw->vlwo", sight_table(observation) / 2, np.eye(situations))
+    hmm = CategoricalHMM(
+        states + 1,
+        n_features=sights[0, 0].size + 1,
+        transmat_prior=1 + PSEUDO_COUNT,
+        params="t",
+        init_params="",
+        n_iter=1,
+        implementation="scaling",
+    )
+    hmm.startprob_ = np.append(np.full(states, 1 / states), 0)
+    hmm.transmat_ = _with_end(moves.reshape(states, states) / situations)
+    hmm.emissionprob_ = _with_end(sights.reshape(states, -1))
+    return hmm
+
+
+def hmm_sequences(histories: Histories, observation: Floats) -> tuple[Ints, Ints]:
+    """The symbols and lengths that `as_hmm` reads."""
+    situations, _, grades = observation.shape
+    symbols = _sights(histories, grades)
+    ended = np.insert(symbols, histories.lasts + 1, situations * (grades + 1))
+    return ended[:, None], histories.lengths + 1
+
+
+def _with_end(table: Floats) -> Floats:
+    """Add an absorbing row, and a column that takes what each row lacks of 1."""
+    padded = np.pad(table, (0, 1))
+    padded[:, -1] = (1 - padded.sum(axis=1)).round(12).clip(0)
+    return padded
+
+
+def _sights(histories: Histories, grades: int) -> Ints:
+    """Each window's situation and observation, as an index into a flattened `sight_table`."""
+    return histories.situations * (grades + 1) + histories.observations % (grades + 1)
+
+
+def _fit_together(histories: Histories, observations: Floats) -> Fit:
+    count, situations, levels, grades = observations.shape
+    sights = np.moveaxis(sight_table(observations), 0, -1)
+    stay = np.eye(levels)[..., None]
+
+    # The links are of three kinds: a step from each situation, a start, and an end.
+    per_origin = situations * (grades + 1)
+    start_links, end_links = situations * per_origin, (situations + 1) * per_origin
+    origins = np.roll(histories.situations, 1)
+    origins[histories.firsts] = situations
+    chain = np.insert(
+        origins * per_origin + _sights(histories, grades),
+        histories.lasts + 1,
+        end_links + histories.situations[histories.lasts],
+    )
+
+    def step(moves: Floats, models: Ints) -> tuple[Floats, Floats]:
+        seen = sights[..., models]
+        kinds = (
+            np.einsum("mviwj,wojm->vwoijm", moves, seen),
+            seen[:, :, None] * stay,
+            (1 - moves[:, :, :, 0].sum(axis=-1)).transpose(1, 2, 0)[:, None] * stay,
+        )
+        links = np.concatenate([kind.reshape(-1, levels, levels, len(models)) for kind in kinds])
+        counts = expected_counts(links, chain, histories.lengths + 1)
+        moved = np.einsum("vwoijm->mviwj", counts[:start_links].reshape(kinds[0].shape))
+        return moved + PSEUDO_COUNT, np.einsum("viim->mvi", counts[end_links:]) + PSEUDO_COUNT
+
+    guess = first_guess(histories, observations[0])
+    return _iterate(step, np.repeat(guess[None], count, axis=0))
+
+
+def _iterate(step: _Step, moves: Floats) -> Fit:
+    """Each model stops on its own, so its fit does not depend on those beside it."""
+    iterations, converged = np.zeros(len(moves), dtype=np.int64), np.zeros(len(moves), dtype=bool)
+    for _ in range(MOST_ITERATIONS):
+        if not len(active := np.flatnonzero(~converged)):
+            break
+        before = moves[active]
+        moves[active] = after = _normalised(*step(before, active))
+        converged[active] = np.abs(after - before).max(axis=(1, 2, 3, 4)) <= TOLERANCE
+        iterations[active] += 1
+    return Fit(moves, iterations, converged)
+
+
+def _normalised(moved: Floats, ended: Floats) -> Floats:
+    """Moves from weights. The logging policy chose the next situation, so its odds are dropped."""
+    going_on = moved.sum(axis=(-2, -1))
+    survival = going_on / (going_on + ended)
+    moves: Floats = moved / moved.sum(axis=-1, keepdims=True) * survival[..., None, None]
+    return moves

@@ -1,0 +1,59 @@
+"""Candidate policies from the nominal model (Angelotti 2023, Algorithm 9, lines 6 to 9)."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from cohelm_models.decision.candidate import Bounds, Candidate
+from cohelm_models.decision.model import Model
+from cohelm_models.decision.policy import Policy, baseline_policies
+from cohelm_models.decision.pomdp import Pomdp
+from cohelm_offline.selection.workers import Workers
+from cohelm_offline.solving.solver import solve
+
+DISCOUNTS = (0.7, 0.8, 0.9, 0.97, 0.98, 0.99, 0.999)
+PRECISION = 1e-3
+
+
+def plan_candidates(
+    model: Model, actions: Sequence[str], discounts: Sequence[float], workers: Workers
+) -> dict[str, Candidate]:
+    """The fixed policies and `random`, then the solved ones: the simplest come first."""
+    baselines = baseline_policies(actions, *model.start.shape)
+    pomdp = as_pomdp(model, actions)
+    parts = [partial(_plan, pomdp, model.start.shape, discount) for discount in discounts]
+    solved = zip(discounts, workers.run("Solving", parts), strict=True)
+    return {name: Candidate(policy) for name, policy in baselines.items()} | {
+        f"pomdp-{discount:g}": candidate for discount, candidate in solved
+    }
+
+
+def as_pomdp(model: Model, actions: Sequence[str]) -> Pomdp:
+    """The plain POMDP, with state `v * L + l`, observation `v * O + o`, and the end last."""
+    situations, levels, grades = model.observation.shape
+    states = situations * levels
+    transition = np.zeros((len(actions), states + 1, states + 1))
+    transition[:, :-1, :-1] = model.transition.reshape(-1, states, states)
+    transition[:, :-1, -1] = model.ending.reshape(-1, states)
+    observation = np.zeros((states + 1, situations * grades + 1))
+    sights = np.einsum("vlo,vw->vlwo", model.observation, np.eye(situations))
+    observation[:-1, :-1] = sights.reshape(states, -1)
+    transition[:, -1, -1] = observation[-1, -1] = 1
+    return Pomdp.from_dense(
+        transition,
+        np.tile(observation, (len(actions), 1, 1)),
+        np.tile(np.append(model.reward, 0), (len(actions), 1)),
+        np.append(model.start, 0),
+        states=[*(f"v{v}-level{at}" for v, at in np.ndindex(situations, levels)), "end"],
+        actions=actions,
+        observations=[*(f"v{v}-seen{at}" for v, at in np.ndindex(situations, grades)), "ended"],
+    )
+
+
+def _plan(pomdp: Pomdp, states: tuple[int, ...], discount: float) -> Candidate:
+    # No time limit: a policy must not depend on the speed of the machine.
+    solution = solve(pomdp, discount, precision=PRECISION)
+    vectors = solution.vectors[:, :-1].reshape(-1, *states)
+    policy = Policy.from_alpha_vectors(vectors, solution.actions, len(pomdp.actions))
+    return Candidate(policy, Bounds(discount, float(solution.lower), float(solution.upper)))

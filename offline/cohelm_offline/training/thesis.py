@@ -1,0 +1,129 @@
+"""The recipe of Angelotti 2023, section 6.2.1. docs/methods.md lists where it departs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cohelm_models.arrays import Floats, Ints
+from cohelm_models.bundle import Bundle, Provenance
+from cohelm_models.decision.chance import seeds_of
+from cohelm_models.decision.model import Ensemble, Model
+from cohelm_models.errors import CohelmError
+from cohelm_models.windows import WindowTable
+from cohelm_offline.selection.workers import Progress, Workers
+from cohelm_offline.training.assembly import assemble, models_of
+from cohelm_offline.training.columns import choose_features
+from cohelm_offline.training.dynamics import MOST_ITERATIONS, Histories, fit_nominal, fit_sampled
+from cohelm_offline.training.forests import Examples, Tuning, train_classifiers
+from cohelm_offline.training.labels import LEVELS, Split, split_missions
+from cohelm_offline.training.observations import (
+    count_cells,
+    nominal_observation,
+    observe,
+    sample_observations,
+)
+from cohelm_offline.training.report import data_section, tuning_section, write_report
+
+MOST_MODELS = 100_000
+
+_THESIS_TUNING = Tuning()
+
+
+def train(
+    table: WindowTable,
+    *,
+    seed: int = 0,
+    models: int = 10_000,
+    episodes: int | None = None,
+    jobs: int = -1,
+    progress: Progress | None = None,
+    tuning: Tuning = _THESIS_TUNING,
+) -> Bundle:
+    """Learn a controller. A seed gives the same bundle with any number of `jobs`.
+
+    `episodes` is the number for each candidate in each of the `models`: the thesis ran 10,000.
+    With None, sampling stops once the choice is settled.
+    """
+    if not 1 <= models <= MOST_MODELS:
+        raise CohelmError(f"models is {models:,}. It must be from 1 to {MOST_MODELS:,}.")
+    if episodes is not None and episodes < 1:
+        raise CohelmError(f"episodes is {episodes:,}. It must be 1 or more.")
+    workers = Workers(jobs, progress)
+    for_split, for_trees, for_models = map(np.random.default_rng, seeds_of(seed).spawn(3))
+
+    features, column_notes = choose_features(table)
+    rows = table.frame[list(features)].to_numpy(dtype=float)
+    measured = np.isfinite(rows).all(axis=1)
+    split = split_missions(table, measured, for_split)
+
+    examples = {}
+    for situation, name in enumerate(table.task.actions):
+        here = split.training & measured & (table.situations == situation)
+        examples[name] = Examples(rows[here], split.labels[here], split.groups[here])
+    tuned = train_classifiers(examples, features, tuning, for_trees, workers)
+    classifiers = [one.classifier for one in tuned]
+
+    seen = observe(classifiers, table.situations, rows)
+    tested = split.testing & measured
+    shape = len(classifiers), len(LEVELS), len(LEVELS)
+    confusion = count_cells(shape, table.situations[tested], split.labels[tested], seen[tested])
+    sampled = sample_observations(confusion, models, for_models)
+    model, posterior, fit_notes = _learn_models(table, split, seen, confusion, sampled, workers)
+
+    notes = (*table.notes, *column_notes, *_cautions(table, confusion), *fit_notes)
+    provenance = Provenance("thesis", seed, table.digest, table.simulated, notes=notes)
+    bundle = assemble(
+        table.task,
+        classifiers,
+        confusion,
+        model,
+        posterior,
+        provenance,
+        episodes=episodes,
+        workers=workers,
+    )
+    sections = data_section(table, features, measured, split), tuning_section(bundle, tuned)
+    return replace(bundle, report=write_report(bundle, *sections))
+
+
+def _learn_models(
+    table: WindowTable, split: Split, seen: Ints, confusion: Ints, sampled: Floats, workers: Workers
+) -> tuple[Model, Ensemble, list[str]]:
+    """The nominal model and one for each sampled observation function, with any warnings."""
+    lengths = np.unique(split.missions[split.middle], return_counts=True)[1]
+    histories = Histories(table.situations[split.middle], seen[split.middle], lengths)
+    observation, reward = nominal_observation(confusion), _mean_rewards(table, split)
+    nominal, others = fit_nominal(histories, observation), fit_sampled(histories, sampled, workers)
+    notes = [
+        f"EM had not converged after {MOST_ITERATIONS} iterations for {count:,} {kind} model(s)."
+        for kind, fit in (("nominal", nominal), ("sampled", others))
+        if (count := np.count_nonzero(~fit.converged))
+    ]
+    model = models_of(nominal.moves, observation[None], reward)[0]
+    return model, models_of(others.moves, sampled, reward), notes
+
+
+def _mean_rewards(table: WindowTable, split: Split) -> Floats:
+    """(V, L), from the labelled missions (step 7)."""
+    rewards = table.frame[table.task.reward][~split.middle]
+    means = rewards.groupby([table.situations[~split.middle], split.labels[~split.middle]]).mean()
+    if means.isna().any():
+        raise CohelmError(
+            f"Too little data: {table.task.reward} is never measured in some action of the "
+            "best or the worst missions."
+        )
+    return means.to_numpy(dtype=float).reshape(-1, len(LEVELS))
+
+
+def _cautions(table: WindowTable, confusion: Ints) -> list[str]:
+    notes = []
+    if not table.has_participants:
+        notes.append(
+            "The table has no participants, so it was grouped by mission. One person may be on "
+            "both sides of a split, which flatters the classifiers."
+        )
+    recalls = confusion.diagonal(axis1=1, axis2=2) / confusion.sum(axis=2)
+    for name, accuracy in zip(table.task.actions, recalls.mean(axis=1), strict=True):
+        if accuracy <= 0.5:
+            notes.append(f"The classifier for {name} did no better than chance on the test set.")
+    return notes
