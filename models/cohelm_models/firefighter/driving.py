@@ -3,7 +3,7 @@
 import math
 
 from cohelm_models.compiled import kernel
-from cohelm_models.firefighter.dice import normal
+from cohelm_models.firefighter.dice import normal, uniform
 from cohelm_models.firefighter.mind import Mind, hesitate
 from cohelm_models.firefighter.people import Traits
 from cohelm_models.firefighter.robot import MANUAL_SPEED_M_S, MANUAL_TURN_RAD_S, SHOT_WATER
@@ -78,6 +78,8 @@ def drive(mind: Mind, traits: Traits, world: World, inputs: Inputs) -> None:
     if inputs.arrow not in (NOTHING, arrow):
         if inputs.arrow == FRONT:
             _take_aim(mind, traits)
+        if uniform(mind.dice) < traits.aim_error_rad**2:  # A hopeful shot from too far away.
+            inputs.press, inputs.by_key = SPACE, True
         arrow = NOTHING
         hesitate(mind, traits)
     inputs.arrow = arrow

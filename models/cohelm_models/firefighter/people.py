@@ -35,7 +35,7 @@ class Traits(Record):
     mode_notice_s: float
     heat_notice_s: float
     ignorance: float
-    """The chance of not grasping, in a mission, that the robot needs charging; likewise water."""
+    """The chance, certain from 1 up, of a mission spent unaware of charging; likewise of water."""
     lapse_s: float
     """How long the player stops playing when their attention goes."""
 
@@ -67,16 +67,17 @@ class Span:
 ABILITIES = ("driving", "tending", "vigilance")
 ABILITY_SCATTER = 0.5
 SPANS = {
-    "hesitation_s": Span("driving", novice=1.8, expert=0.15),
-    "aim_error_rad": Span("driving", novice=0.6, expert=0.06),
-    "tank_action_s": Span("tending", novice=1.4, expert=0.3),
-    "tank_slips": Span("tending", novice=0.8, expert=0.05),
-    "gauge_check_s": Span("vigilance", novice=120.0, expert=4.0),
-    "mode_notice_s": Span("vigilance", novice=5.0, expert=1.0),
-    "heat_notice_s": Span("vigilance", novice=60.0, expert=2.0),
-    "ignorance": Span("vigilance", novice=1.5, expert=0.01),
-    "lapse_s": Span("vigilance", novice=12.0, expert=0.7),
+    "hesitation_s": Span("driving", novice=0.9, expert=0.19),
+    "aim_error_rad": Span("driving", novice=0.55, expert=0.04),
+    "tank_action_s": Span("tending", novice=1.7, expert=0.33),
+    "tank_slips": Span("tending", novice=0.75, expert=0.27),
+    "gauge_check_s": Span("vigilance", novice=250.0, expert=14.0),
+    "mode_notice_s": Span("vigilance", novice=3.0, expert=2.5),
+    "heat_notice_s": Span("vigilance", novice=200.0, expert=1.0),
+    "ignorance": Span("vigilance", novice=6.0, expert=0.008),
+    "lapse_s": Span("vigilance", novice=8.0, expert=0.7),
 }
+"""Fitted, like the populations below: docs/simulated-players.md says to what."""
 
 
 @dataclass(frozen=True)
@@ -106,8 +107,8 @@ class Population:
 
 
 POPULATIONS = {
-    "lab": Population(skill_mean=1.0, skill_sd=0.8),
-    "crowd": Population(skill_mean=-0.3, skill_sd=1.5),
+    "lab": Population(skill_mean=1.35, skill_sd=0.65),
+    "crowd": Population(skill_mean=-0.4, skill_sd=1.3),
 }
 
 
