@@ -18,6 +18,8 @@ class Setting(Declaration):
     """One thing that the controller sets. A mission starts with the first value."""
 
     values: tuple[str, ...] = Field(min_length=2)
+    safe: str | None = None
+    """The value that a game takes when the controller goes quiet; by default the first."""
     channel: str | None = None
     """The game channel that reports the value in force, as an index into `values`."""
     aliases: tuple[str, ...] = ()
@@ -44,6 +46,10 @@ class GameStream(Declaration):
     name: str
     type: str
     channels: tuple[Channel, ...] = Field(min_length=1)
+
+    @property
+    def is_text(self) -> bool:
+        return any(channel.is_text for channel in self.channels)
 
 
 class Clock(Declaration):
@@ -134,6 +140,8 @@ class Task(Declaration):
     def _check_references(self) -> Self:
         if self.reward not in self.features:
             raise ValueError(f"the reward {self.reward!r} is not one of the features")
+        if self.safe_settings not in self.actions.values():
+            raise ValueError(f"the safe settings {self.safe_settings} are not among the values")
         named = [
             self.clock.channel,
             *(setting.channel for setting in self.settings.values() if setting.channel),
@@ -153,6 +161,11 @@ class Task(Declaration):
         return {channel.name: channel for stream in self.streams for channel in stream.channels}
 
     @cached_property
+    def clock_stream(self) -> GameStream:
+        clock = self.channels[self.clock.channel]
+        return next(stream for stream in self.streams if clock in stream.channels)
+
+    @cached_property
     def actions(self) -> dict[str, dict[str, str]]:
         """The settings of each action, by name. The first is in force when a mission starts."""
         combinations = product(*(setting.values for setting in self.settings.values()))
@@ -166,8 +179,21 @@ class Task(Declaration):
         return {name: setting.values[0] for name, setting in self.settings.items()}
 
     @property
+    def safe_settings(self) -> dict[str, str]:
+        return {name: setting.safe or setting.values[0] for name, setting in self.settings.items()}
+
+    @property
     def end_causes(self) -> tuple[str, ...]:
         return (TIME_UP, *self.endings, QUIT)
+
+    def ending_shown_by(self, message: Mapping[str, float]) -> str | None:
+        """The end that a game's last message shows, if it shows one."""
+        if self.clock.elapsed_s(message[self.clock.channel]) >= self.horizon * self.window_s:
+            return TIME_UP
+        for cause, ending in self.endings.items():
+            if ending.channel in message and ending.holds(message[ending.channel]):
+                return cause
+        return None
 
     def action_of(self, settings: Mapping[str, str]) -> str:
         """The action that these settings amount to. Settings that the task lacks are ignored."""

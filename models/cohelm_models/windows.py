@@ -43,9 +43,9 @@ class WindowTable:
             )
         if frame.empty:
             raise CohelmError("The table has no windows.")
-        task = task.narrowed_to(list(frame))
+        task = task.narrowed_to(frame.columns)
         features = [name for name in task.features if name in frame] + sorted(
-            set(frame) - {*IDENTIFIERS, *task.settings, *task.features, *REMARKS}
+            set(frame.columns) - {*IDENTIFIERS, *task.settings, *task.features, *REMARKS}
         )
         frame = frame.assign(mission=_mission_keys(frame))
         if "window" not in frame:

@@ -1,10 +1,13 @@
 """The rest before a mission, against which a person's physiology is read."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
+from cohelm_models.signals.tracks import SensorTrack
 from cohelm_models.task import Task
 
 
@@ -23,3 +26,32 @@ def resting_levels(task: Task, measures: Mapping[str, Floats]) -> dict[str, floa
             if 2 * len(measured) >= len(values):
                 levels[feature.of] = float(measured.mean())
     return levels
+
+
+class RestMeter:
+    """Measures one sensor over a rest that starts with the first sample pushed."""
+
+    def __init__(self, task: Task, track: SensorTrack) -> None:
+        self._task = task
+        self._track = track
+        self._edges_s = rest_edges(task, np.nan)
+        self._windows: list[dict[str, float]] = []
+
+    def push(self, stamps: Floats, values: NDArray[Any]) -> None:
+        if np.isnan(self._edges_s[0]):
+            self._edges_s = rest_edges(self._task, stamps[0] - self._track.period_s)
+        self._track.push(stamps, values)
+        while self.progress < 1 and self._track.has_passed(self._edges_s[len(self._windows) + 1]):
+            start_s, end_s = self._edges_s[len(self._windows) :][:2]
+            self._windows.append(self._track.meter.measure(start_s, end_s))
+
+    @property
+    def progress(self) -> float:
+        """The share of the rest's windows that are measured."""
+        return len(self._windows) / (len(self._edges_s) - 1)
+
+    def levels(self) -> dict[str, float]:
+        measures = {
+            name: np.array([window[name] for window in self._windows]) for name in self._windows[0]
+        }
+        return resting_levels(self._task, measures)

@@ -50,7 +50,7 @@ def _reduce(task: Task, feature: Feature, values: NDArray[Any], bounds: Ints) ->
     if feature.kind == "gauge":
         return values[lasts]
     if feature.kind == "change":
-        return values[lasts] - values[np.maximum(firsts - 1, 0)]
+        return np.asarray(values[lasts] - values[np.maximum(firsts - 1, 0)])
     if feature.kind == "count":
         tokens = task.channels[feature.of].tokens
         events = values[:, [tokens.index(token) for token in feature.tokens]].sum(axis=1)

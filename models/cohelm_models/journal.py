@@ -1,0 +1,111 @@
+"""What happens in a mission, as entries that its recording, the store and the API all share."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from cohelm_models.signals.devices import Device
+from cohelm_models.task import Task
+
+JOURNAL_FORMAT = 1
+MARKER_STREAM = "cohelm-markers"
+DECISION_STREAM = "cohelm-decisions"
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    mission: str
+
+
+class BundleReference(BaseModel):
+    location: str
+    """A built-in bundle's name, or a folder."""
+    hash: str
+
+
+class Started(_Entry):
+    event: Literal["started"] = "started"
+    format: int = JOURNAL_FORMAT
+    started_at: str
+    cohelm_version: str
+    participant: str | None
+    policy: str
+    seed: int
+    bundle: BundleReference | None
+    rest: dict[str, float]
+    """The baseline that the features are read against."""
+    task: Task
+
+
+class StreamAttached(_Entry):
+    event: Literal["stream"] = "stream"
+    stream_id: int
+    """In the recording."""
+    role: str
+    device: Device | None
+    simulated: bool
+
+
+class Decided(_Entry):
+    """A closed window, and the action sent for the next one."""
+
+    event: Literal["decision"] = "decision"
+    window: int
+    start_s: float
+    end_s: float
+    applied: dict[str, str]
+    """The settings in force for most of this window."""
+    features: dict[str, float | None]
+    measures: dict[str, float | None]
+    observation: int | None
+    evidence: float | None
+    belief: float | None
+    action: str
+    settings: dict[str, str]
+    """What `action` sets."""
+    probabilities: dict[str, float]
+    """The chance that the policy gave each action."""
+    overridden: bool
+    """Whether `action` is the operator's and not the policy's."""
+    seq: int
+    score: float
+    received: dict[int, int]
+    """How many samples of each recorded stream had arrived. With the offsets, it fixes a replay."""
+    offsets_s: dict[str, float]
+
+    @property
+    def probability(self) -> float | None:
+        """The chance that the action had, if the policy chose it."""
+        return None if self.overridden else self.probabilities[self.action]
+
+
+class Acknowledged(_Entry):
+    event: Literal["acknowledged"] = "acknowledged"
+    seq: int
+    applied: dict[str, str]
+    elapsed_s: float
+
+
+class Overridden(_Entry):
+    event: Literal["override"] = "override"
+    action: str | None
+    """None when the operator hands control back."""
+    seq: int
+
+
+class Ended(_Entry):
+    event: Literal["ended"] = "ended"
+    cause: str
+    """One of the task's ends, `stopped` by the operator, or `interrupted`."""
+    score: float
+
+
+Entry = Started | StreamAttached | Decided | Acknowledged | Overridden | Ended
+ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="event")])
+
+
+def nan_as_none(values: Mapping[str, float]) -> dict[str, float | None]:
+    return {name: value if math.isfinite(value) else None for name, value in values.items()}

@@ -1,0 +1,192 @@
+"""Cutting a mission's streams into windows: the one path from samples to features."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from cohelm_models.arrays import Floats
+from cohelm_models.signals.features import sensor_features
+from cohelm_models.signals.inputs import Input
+from cohelm_models.signals.tracks import GameTrack, Message, SensorTrack
+from cohelm_models.task import Task
+
+GRACE_S = 1.0
+"""How far the game's clock may run past a window before late samples are left out of it."""
+
+
+@dataclass(frozen=True)
+class Window:
+    index: int
+    start_s: float
+    end_s: float
+    """Both on the recorder's clock."""
+    features: dict[str, float]
+    """Every feature of the task; NaN where unmeasured."""
+    measures: dict[str, float]
+    """What the sensors gave before any baseline, with their quality."""
+    reported: dict[str, str]
+    """The settings that the game's streams show for most of the window."""
+
+
+class WindowCutter:
+    """Windows follow the game's clock, and sensors are cut at the stamps of its messages.
+
+    The caller pushes samples, and calls `cut` once a window `is_due` and it has waited as long as
+    it will for the `awaited` streams. The same samples and offsets give the same windows.
+    """
+
+    def __init__(self, task: Task, rest: Mapping[str, float]) -> None:
+        self._task = task
+        self._rest = rest
+        self._games = {stream.name: GameTrack(task, stream) for stream in task.streams}
+        self._clock_role = task.clock_stream.name
+        self._clock = self._games[self._clock_role]
+        self._sensors: dict[str, SensorTrack] = {}
+        self._live: set[str] = set()
+        self._index = 0
+        self._anchor: tuple[float, float] | None = None
+        """A time on the game's clock and its stamp, from which the next window is measured."""
+        self.offsets_s: dict[str, float] = {}
+        """For each role, what brings its stamps to the recorder's clock."""
+        self.elapsed_s = -math.inf
+        """The game's clock, as last heard."""
+        self.game_restarted = False
+
+    def attach(self, source: Input) -> None:
+        """Use a stream from now on, in place of any earlier one in its role."""
+        if source.device:
+            self._sensors[source.role] = SensorTrack(self._task, source.device, source.description)
+        self._live.add(source.role)
+
+    def push(self, role: str, stamps: Floats, values: NDArray[Any]) -> None:
+        if not len(stamps):
+            return
+        self._live.add(role)
+        if role in self._sensors:
+            self._sensors[role].push(stamps, values)
+            return
+        track = self._games[role]
+        for message in track.parse(stamps, values):
+            if track is not self._clock or self._advance_clock(message):
+                track.add(message)
+
+    @property
+    def newest_message(self) -> Mapping[str, float] | None:
+        """The fields of the last message that carried the game's clock."""
+        return self._clock.newest.fields if self._clock.newest else None
+
+    @property
+    def is_due(self) -> bool:
+        """Whether the game has reached the end of the next window."""
+        return self.elapsed_s >= self._boundary_s
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.elapsed_s >= self._boundary_s + GRACE_S
+
+    def awaited(self) -> list[str]:
+        """The live streams that have yet to pass the end of the window that is due."""
+        return self._lagging(*self._edges())
+
+    def cut(self) -> Window:
+        """Close the window that is due, with whatever has arrived."""
+        start_s, end_s = self._edges()
+        # A stream that missed this window holds up no other until it delivers again.
+        self._live.difference_update(self._lagging(start_s, end_s))
+
+        measures: dict[str, float] = {}
+        for role, sensor in self._sensors.items():
+            shift_s = self._shift_s(role)
+            measures |= sensor.meter.measure(start_s + shift_s, end_s + shift_s)
+        features = dict.fromkeys(self._task.features, math.nan)
+        features |= sensor_features(self._task, measures, self._rest)
+        reported: dict[str, str] = {}
+        for role, game in self._games.items():
+            measured, settings = game.take(*self._message_counts(role, start_s, end_s))
+            features |= measured
+            reported |= settings
+
+        offset_s = self.offsets_s.get(self._clock_role, 0.0)
+        window = Window(
+            self._index, start_s + offset_s, end_s + offset_s, features, measures, reported
+        )
+        self._anchor = (self._boundary_s, end_s)
+        self._index += 1
+        return window
+
+    @property
+    def _boundary_s(self) -> float:
+        return (self._index + 1) * self._task.window_s
+
+    def _elapsed_at(self, message: Message) -> float:
+        # Rounding undoes the float32 error of a clock that ticks in tenths.
+        return round(self._task.clock.elapsed_s(message.fields[self._task.clock.channel]), 3)
+
+    def _advance_clock(self, message: Message) -> bool:
+        """Whether the message moves the mission on; repeats and nonsense do not."""
+        elapsed_s = self._elapsed_at(message)
+        mission_s = self._task.horizon * self._task.window_s
+        if not (0 <= elapsed_s <= mission_s and math.isfinite(message.stamp_s)):
+            return False
+        self.game_restarted |= elapsed_s < self.elapsed_s
+        if self.game_restarted or elapsed_s == self.elapsed_s:
+            return False
+        if self._anchor is None:
+            self._anchor = (elapsed_s, message.stamp_s)
+            self._index = max(0, math.ceil(elapsed_s / self._task.window_s) - 1)
+        self.elapsed_s = elapsed_s
+        return True
+
+    def _edges(self) -> tuple[float, float]:
+        """The due window's stamps on the game's host, interpolated if its last message is lost."""
+        closing = next(m for m in self._clock.waiting if self._elapsed_at(m) >= self._boundary_s)
+        closing_s = self._elapsed_at(closing)
+        anchor_s, anchor_stamp = self._anchor or (closing_s, closing.stamp_s)
+        pace = 1.0
+        if closing_s > anchor_s:
+            pace = (closing.stamp_s - anchor_stamp) / (closing_s - anchor_s)
+        return (
+            anchor_stamp - pace * (anchor_s - self._index * self._task.window_s),
+            closing.stamp_s - pace * (closing_s - self._boundary_s),
+        )
+
+    def _shift_s(self, role: str) -> float:
+        """What brings a stamp from the game's host to this stream's."""
+        return self.offsets_s.get(self._clock_role, 0.0) - self.offsets_s.get(role, 0.0)
+
+    def _half_tick_s(self, start_s: float, end_s: float) -> float:
+        """The game's streams stamp one tick slightly apart, so they are cut between ticks."""
+        return (end_s - start_s) * self._task.clock.tick_s / self._task.window_s / 2
+
+    def _lagging(self, start_s: float, end_s: float) -> list[str]:
+        last_tick_s = end_s - self._half_tick_s(start_s, end_s)
+        return [
+            role
+            for tracks, time_s in ((self._games, last_tick_s), (self._sensors, end_s))
+            for role, track in tracks.items()
+            if role in self._live
+            and role != self._clock_role
+            and not track.has_passed(time_s + self._shift_s(role))
+        ]
+
+    def _message_counts(self, role: str, start_s: float, end_s: float) -> tuple[int, int]:
+        """How many of a game stream's waiting messages precede the window, and fall in it."""
+        waiting = self._games[role].waiting
+        if role == self._clock_role:
+            times = (self._elapsed_at(message) for message in waiting)
+            start_s, end_s = self._boundary_s - self._task.window_s, self._boundary_s
+        else:
+            margin_s = self._shift_s(role) + self._half_tick_s(start_s, end_s)
+            times = (message.stamp_s - margin_s for message in waiting)
+        too_old = count = 0
+        for time_s in times:
+            if time_s > end_s:
+                break
+            if time_s <= start_s and not count:
+                too_old += 1
+            else:
+                count += 1
+        return too_old, count

@@ -1,0 +1,101 @@
+"""One stream's share of a mission: what has arrived, and what is not yet in a window."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohelm_models.arrays import Floats
+from cohelm_models.signals.devices import Device, open_meter
+from cohelm_models.signals.game import game_features, parse_field
+from cohelm_models.signals.sources import StreamDescription
+from cohelm_models.task import GameStream, Task
+
+STAMP_TOLERANCE_S = 1e-6
+
+
+class SensorTrack:
+    """A sensor's samples on their way into its meter. Times are on the sensor's clock."""
+
+    def __init__(self, task: Task, device: Device, description: StreamDescription) -> None:
+        self.meter = open_meter(device, description, task)
+        self.period_s = 1 / description.rate_hz if description.rate_hz else 0.0
+        self._newest_s = -np.inf
+
+    def push(self, stamps: Floats, values: NDArray[Any]) -> None:
+        self.meter.push(stamps, np.asarray(values, dtype=float))
+        self._newest_s = stamps[-1]
+
+    def has_passed(self, time_s: float) -> bool:
+        """Whether the next sample can only be later than this."""
+        return self._newest_s + self.period_s > time_s + STAMP_TOLERANCE_S
+
+
+@dataclass(frozen=True)
+class Message:
+    stamp_s: float
+    fields: dict[str, Any]
+
+
+class GameTrack:
+    """A game stream's messages, parsed as they arrive."""
+
+    def __init__(self, task: Task, stream: GameStream) -> None:
+        self._task = task
+        self._stream = stream
+        self._before: Message | None = None
+        self.waiting: deque[Message] = deque()
+        self.newest: Message | None = None
+
+    def parse(self, stamps: Floats, values: NDArray[Any]) -> list[Message]:
+        channels = self._stream.channels
+        return [
+            Message(
+                stamp,
+                {
+                    channel.name: parse_field(channel, field) if channel.is_text else float(field)
+                    for channel, field in zip(channels, row, strict=True)
+                },
+            )
+            for stamp, row in zip(stamps.tolist(), values.tolist(), strict=True)
+        ]
+
+    def add(self, message: Message) -> None:
+        self.waiting.append(message)
+        self.newest = message
+
+    def has_passed(self, time_s: float) -> bool:
+        return self.newest is not None and self.newest.stamp_s >= time_s
+
+    def take(self, too_old: int, count: int) -> tuple[dict[str, float], dict[str, str]]:
+        """Drop `too_old` messages; the features and settings of a window of the next `count`."""
+        for _ in range(too_old):
+            self._before = self.waiting.popleft()
+        inside = [self.waiting.popleft() for _ in range(count)]
+        if not inside:
+            return {}, {}
+        messages = [self._before, *inside] if self._before else inside
+        self._before = inside[-1]
+        settings = self._settings_in_force(inside)
+        # Counts over part of a window would pass for a quiet one; a single lost message is noise.
+        if count < round(self._task.window_s / self._task.clock.tick_s) - 1:
+            return {}, settings
+        columns = {
+            name: np.array([message.fields[name] for message in messages])
+            for name in inside[0].fields
+        }
+        features = game_features(self._task, columns, [len(messages) - count, len(messages)])
+        return {name: float(values[0]) for name, values in features.items()}, settings
+
+    def _settings_in_force(self, messages: list[Message]) -> dict[str, str]:
+        """For each setting that this stream reports, its value in most of the messages."""
+        settings = {}
+        for name, setting in self._task.settings.items():
+            if setting.channel in messages[0].fields:
+                reported = [message.fields[setting.channel] for message in messages]
+                counts = [reported.count(index) for index in range(len(setting.values))]
+                if any(counts):
+                    settings[name] = setting.values[counts.index(max(counts))]
+        return settings
