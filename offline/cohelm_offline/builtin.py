@@ -1,0 +1,43 @@
+"""Making the built-in bundles again: `python -m cohelm_offline.builtin`."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import cohelm_models
+from cohelm_models.bundle import BUILTIN_FOLDER, Bundle
+from cohelm_offline.simulating import simulate
+from cohelm_offline.training.published import published_bundle
+from cohelm_offline.training.thesis import train
+
+_MODELS = Path(cohelm_models.__file__).parent
+_OFFLINE = Path(__file__).parent
+_DEMO_INGREDIENTS = {
+    _MODELS: ("firefighter.toml", "firefighter/*.py", "signals/game.py", "signals/features.py",
+              "signals/baseline.py", "signals/heart.py", "signals/gaze.py"),
+    _OFFLINE: ("simulating.py", "training/*.py", "selection/*.py"),
+}  # fmt: skip
+
+
+def demo_fingerprint() -> str:
+    """Of the players, features and recipe. A test fails when the stored bundle has another."""
+    digest = hashlib.sha256()
+    for package, patterns in _DEMO_INGREDIENTS.items():
+        for pattern in patterns:
+            for path in sorted(package.glob(pattern)):
+                digest.update(path.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()
+
+
+def demo_bundle() -> Bundle:
+    """Trained as the thesis's was: on 18 people, each playing 4 missions under `random`."""
+    bundle = train(simulate("random", population="lab", people=18, missions=4, seed=0), seed=0)
+    extra = {"fingerprint": demo_fingerprint()}
+    return replace(bundle, provenance=replace(bundle.provenance, extra=extra))
+
+
+if __name__ == "__main__":
+    for name, make in (("thesis", published_bundle), ("demo", demo_bundle)):
+        made = make()
+        made.save(BUILTIN_FOLDER / name, overwrite=True)
+        print(f"{name}: selected {made.selected}, hash {made.hash}")

@@ -1,0 +1,5 @@
+"""`python -m cohelm_service` is the cohelm command."""
+
+from cohelm_service.cli.main import main
+
+main()

@@ -1,0 +1,61 @@
+"""Who may use the API: holders of the token, on this machine, and no other web page."""
+
+import os
+import secrets
+from pathlib import Path
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_BODY_BYTES = 16_384
+_LOCAL_NAMES = ("127.0.0.1", "localhost")
+_RESPONSE_HEADERS = {
+    "content-security-policy": "default-src 'self'; frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+}
+
+
+def folder_token(folder: Path) -> str:
+    """The data folder's token. It lasts, so that an open console outlives a restart."""
+    path = folder / "token"
+    token = path.read_text(encoding="utf-8").strip() if path.exists() else ""
+    if not token:
+        token = secrets.token_urlsafe(24)
+        with open(path, "w", encoding="utf-8", opener=_open_privately) as file:
+            file.write(token)
+    return token
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+class LocalOnly:
+    """Refuses what a foreign page could send, by a rebound name or across origins."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_RESPONSE_HEADERS)
+            await send(message)
+
+        refusal = None if scope["type"] == "lifespan" else _refusal(Headers(scope=scope))
+        await (refusal or self._app)(scope, receive, send_with_headers)
+
+
+def _refusal(headers: Headers) -> JSONResponse | None:
+    host = headers.get("host", "")
+    if host.partition(":")[0] not in _LOCAL_NAMES:
+        return JSONResponse({"detail": f"Use {' or '.join(_LOCAL_NAMES)} as the host."}, 403)
+    if headers.get("origin", f"http://{host}") != f"http://{host}":
+        return JSONResponse({"detail": "Requests from other web pages are refused."}, 403)
+    if "transfer-encoding" in headers:
+        return JSONResponse({"detail": "Give the body's Content-Length."}, 411)
+    if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        return JSONResponse({"detail": f"A body may hold {MAX_BODY_BYTES} bytes at most."}, 413)
+    return None

@@ -1,0 +1,52 @@
+"""The web application: the API behind its token, and the console's files."""
+
+import secrets
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from cohelm_models.errors import CohelmError, describe_faults
+from cohelm_service.api.access import LocalOnly
+from cohelm_service.api.pages import Pages
+from cohelm_service.api.routes import api_router
+from cohelm_service.missions.daemon import Daemon
+from cohelm_service.missions.station import NotNowError
+
+_CONSOLE = Path(__file__).parents[1] / "console"
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def create_app(daemon: Daemon, token: str) -> FastAPI:
+    # The interactive docs would load their scripts from the internet.
+    app = FastAPI(title="cohelm", version=version("cohelm"), docs_url=None, redoc_url=None)
+
+    async def check_token(given: _Bearer) -> None:
+        if not (given and secrets.compare_digest(given.credentials.encode(), token.encode())):
+            raise HTTPException(
+                401,
+                "Send `Authorization: Bearer TOKEN`, with the token from the console's address "
+                "or from the file named token in the data folder.",
+                {"WWW-Authenticate": "Bearer"},
+            )
+
+    @app.exception_handler(CohelmError)
+    async def refuse(_: Request, error: CohelmError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 409 if isinstance(error, NotNowError) else 422)
+
+    @app.exception_handler(RequestValidationError)
+    async def refuse_invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+        return JSONResponse({"detail": describe_faults(error)}, 422)
+
+    @app.exception_handler(OSError)
+    async def report_disk(_: Request, error: OSError) -> JSONResponse:
+        return JSONResponse({"detail": f"The data folder cannot be written: {error}"}, 409)
+
+    app.include_router(api_router(daemon), dependencies=[Depends(check_token)])
+    app.mount("/", Pages(_CONSOLE))
+    app.add_middleware(LocalOnly)
+    return app

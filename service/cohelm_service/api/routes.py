@@ -1,0 +1,129 @@
+"""The endpoints under /api."""
+
+from typing import Any
+
+from fastapi import APIRouter, HTTPException
+from fastapi.responses import StreamingResponse
+
+from cohelm_models.decision.controller import policy_names
+from cohelm_models.errors import CohelmError
+from cohelm_models.journal import Acknowledged, Decided
+from cohelm_service.api.events import event_stream
+from cohelm_service.api.schemas import (
+    AnsweredDecision,
+    BaselineRequest,
+    BundleListing,
+    Bundles,
+    OverrideRequest,
+    Problem,
+    StartRequest,
+)
+from cohelm_service.missions.daemon import Daemon
+from cohelm_service.missions.status import Status, Streams
+from cohelm_service.missions.store import MissionSummary
+
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    code: {"model": Problem, "description": meaning}
+    for code, meaning in {
+        401: "The token is missing or wrong.",
+        404: "There is no such mission.",
+        409: "The daemon's present state does not allow it.",
+        422: "The request is not valid.",
+    }.items()
+}
+
+
+def api_router(daemon: Daemon) -> APIRouter:
+    router = APIRouter(prefix="/api", responses=_PROBLEMS)
+
+    @router.get("/status")
+    def status() -> Status:
+        """The phase, streams, game, baseline, mission and alerts."""
+        return daemon.status()
+
+    @router.get("/streams")
+    def streams() -> Streams:
+        """The stream that plays each role, and those found but not used."""
+        return daemon.status().streams
+
+    @router.get("/bundles")
+    def bundles() -> Bundles:
+        """The bundles that a mission can name, with their policies."""
+        return Bundles(
+            bundles=[_listing(daemon, name) for name in daemon.shelf.names()],
+            policies_without_bundle=policy_names(daemon.task),
+        )
+
+    @router.post("/baseline")
+    def baseline(request: BaselineRequest | None = None) -> Status:
+        """Start the rest. When it is over the phase is `idle` again, and `baseline` is set."""
+        return daemon.take_baseline(request.participant if request else None)
+
+    @router.post("/start")
+    def start(request: StartRequest | None = None) -> Status:
+        """Start a mission. Its windows begin when the game's clock does."""
+        return daemon.start(**(request or StartRequest()).model_dump())
+
+    @router.post("/stop")
+    def stop() -> Status:
+        """End the rest or the mission, keeping all that was recorded."""
+        return daemon.stop()
+
+    @router.post("/override")
+    def override(request: OverrideRequest) -> Status:
+        """Send an action now, and hold it until the release."""
+        return daemon.override(request.action)
+
+    @router.post("/release")
+    def release() -> Status:
+        """Hand control back to the policy."""
+        return daemon.override(None)
+
+    @router.get("/missions")
+    def missions() -> list[MissionSummary]:
+        """Every mission in the data folder, oldest first."""
+        return daemon.store.missions()
+
+    @router.get("/decisions")
+    def decisions(mission: str | None = None) -> list[AnsweredDecision]:
+        """A mission's decisions, each with the game's answer. By default the latest mission's."""
+        if mission is None:
+            known = daemon.store.missions()
+            journal = daemon.store.journal(known[-1].id) if known else []
+        elif not (journal := daemon.store.journal(mission)):
+            raise HTTPException(404, f"No mission has the id {mission!r}.")
+        answers = {entry.seq: entry for entry in journal[::-1] if isinstance(entry, Acknowledged)}
+        return [
+            AnsweredDecision(**dict(entry), acknowledgement=answers.get(entry.seq))
+            for entry in journal
+            if isinstance(entry, Decided)
+        ]
+
+    @router.get(
+        "/events",
+        response_class=StreamingResponse,
+        responses={200: {"content": {"text/event-stream": {}}}},
+    )
+    def events() -> StreamingResponse:
+        """Server-sent events: started, stream, decision, acknowledged, override and ended."""
+        return StreamingResponse(event_stream(daemon), media_type="text/event-stream")
+
+    return router
+
+
+def _listing(daemon: Daemon, name: str) -> BundleListing:
+    is_default = daemon.shelf.default is not None and daemon.shelf.default.name == name
+    try:
+        bundle = daemon.shelf.take(name).bundle
+        bundle.check_can_control(daemon.task)
+    except CohelmError as error:
+        return BundleListing(name=name, default=is_default, fault=str(error))
+    return BundleListing(
+        name=name,
+        default=is_default,
+        hash=bundle.hash,
+        simulated=bundle.simulated,
+        selected=bundle.selected,
+        policies=policy_names(daemon.task, bundle),
+        features=list(bundle.features),
+    )

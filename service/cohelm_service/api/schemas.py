@@ -1,0 +1,58 @@
+"""The bodies of requests, and the replies that exist only for the API."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cohelm_models.journal import Acknowledged, Decided
+
+ParticipantCode = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,31}$")]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class BaselineRequest(_Request):
+    participant: ParticipantCode | None = None
+
+
+class StartRequest(_Request):
+    policy: str | None = Field(
+        default=None, description="By default `selected`; `random` with no bundle."
+    )
+    bundle: str | None = Field(
+        default=None, description="A name from /api/bundles; by default the daemon's."
+    )
+    participant: ParticipantCode | None = None
+    seed: int | None = Field(default=None, ge=0, lt=2**32, description="By default a fresh one.")
+
+
+class OverrideRequest(_Request):
+    action: str
+
+
+class BundleListing(BaseModel):
+    name: str
+    default: bool
+    fault: str | None = Field(
+        default=None, description="Why it cannot control a mission, if it cannot."
+    )
+    hash: str | None = None
+    simulated: bool = False
+    selected: str | None = None
+    policies: list[str] = []
+    features: list[str] = []
+
+
+class Bundles(BaseModel):
+    bundles: list[BundleListing]
+    policies_without_bundle: list[str]
+
+
+class AnsweredDecision(Decided):
+    acknowledgement: Acknowledged | None
+
+
+class Problem(BaseModel):
+    detail: str

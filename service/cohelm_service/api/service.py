@@ -1,0 +1,35 @@
+"""The daemon with its API and console, as `serve` and `demo` both run it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cohelm_service.api.access import folder_token
+from cohelm_service.api.app import create_app
+from cohelm_service.api.server import serving
+from cohelm_service.missions.config import LabConfig
+from cohelm_service.missions.daemon import Daemon
+
+
+@dataclass(frozen=True)
+class Service:
+    daemon: Daemon
+    url: str
+    token: str
+
+    @property
+    def console_url(self) -> str:
+        """The token rides in the fragment, which browsers never send and servers never log."""
+        return f"{self.url}/#token={self.token}"
+
+
+@contextmanager
+def running_service(folder: Path, config: LabConfig, bundle: str | None) -> Iterator[Service]:
+    with Daemon(folder, config, bundle) as daemon:
+        token = folder_token(daemon.folder)
+        with serving(create_app(daemon, token), config.port) as url:
+            try:
+                yield Service(daemon, url, token)
+            finally:
+                daemon.stopping.set()  # Ends the event streams, which the server waits for.

@@ -1,0 +1,112 @@
+"""`import`, `simulate` and `replay`: the commands that write a table."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cohelm_service.cli.output import AsJson, Seed, check_apart, progress_bars, report, say
+
+if TYPE_CHECKING:
+    from cohelm_models.windows import WindowTable
+
+_Out = Annotated[Path, typer.Option(help="The CSV file to write.")]
+
+
+def import_sources(
+    sources: Annotated[
+        list[Path], typer.Argument(help="XDF files, record files, tables, or folders of them.")
+    ],
+    out: _Out,
+    as_json: AsJson = False,
+) -> None:
+    """Turn recordings into a window table."""
+    from cohelm_offline.importing.sources import import_windows
+
+    check_apart(out, sources)
+    with progress_bars() as advance:
+        table = import_windows(sources, partial(advance, "Reading files"))
+    _write_windows(table, out, as_json)
+
+
+def simulate(
+    policy: Annotated[str, typer.Option(help="random, a fixed policy, or one of the bundle's.")],
+    out: _Out,
+    bundle: Annotated[str | None, typer.Option(help="A bundle's name or folder.")] = None,
+    population: Annotated[str, typer.Option(help="lab or crowd.")] = "lab",
+    people: Annotated[int, typer.Option(min=1)] = 18,
+    missions: Annotated[int, typer.Option(min=1, help="For each person.")] = 4,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Write the window table of simulated players under a policy."""
+    from cohelm_models.bundle import load_bundle
+    from cohelm_offline import simulating
+
+    check_apart(out, [])
+    with progress_bars() as advance:
+        table = simulating.simulate(
+            policy,
+            bundle=load_bundle(bundle) if bundle else None,
+            population=population,
+            people=people,
+            missions=missions,
+            seed=seed,
+            progress=partial(advance, "Simulating missions"),
+        )
+    _write_windows(table, out, as_json)
+
+
+def replay(
+    source: Annotated[Path, typer.Argument(help="A recording, a record file or a window table.")],
+    out: _Out,
+    bundle: Annotated[
+        str | None, typer.Option(help="By default the one that a recording ran with.")
+    ] = None,
+    policy: Annotated[
+        str | None, typer.Option(help="By default the one that ran, or else the selected one.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Write the beliefs and actions that a bundle gives on missions already played."""
+    from cohelm_models.bundle import load_bundle
+    from cohelm_models.tables import write_table
+    from cohelm_offline import replaying
+
+    check_apart(out, [source])
+    loaded = load_bundle(bundle) if bundle else None
+    if loaded and loaded.simulated:
+        say(f"The bundle {bundle} was trained on simulated players.")
+    decisions = replaying.replay(source, loaded, policy, seed)
+    write_table(decisions, out)
+    result = {
+        "out": str(out),
+        "missions": decisions["mission"].nunique(),
+        "windows": len(decisions),
+    }
+    report(as_json, result, "Wrote {windows:,} decisions to {out}.".format_map(result))
+
+
+def _write_windows(table: "WindowTable", out: Path, as_json: bool) -> None:
+    table.write(out)
+    for note in table.notes:
+        say(note)
+    scores = table.frame.groupby("mission")[table.task.reward].sum()
+    result = {
+        "out": str(out),
+        "missions": len(scores),
+        "windows": len(table.frame),
+        "mean_score": float(scores.mean()),
+        "features": table.features,
+        "simulated": table.simulated,
+        "notes": table.notes,
+    }
+    kind = "simulated mission" if table.simulated else "mission"
+    report(
+        as_json,
+        result,
+        f"Wrote {len(table.frame):,} windows of {len(scores):,} {kind}{'s' * (len(scores) > 1)} "
+        f"to {out}. Mean score: {scores.mean():.1f}.",
+    )

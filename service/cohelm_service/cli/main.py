@@ -1,0 +1,60 @@
+"""The cohelm command. Each subcommand imports what it needs only when it runs."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from cohelm_models.errors import CohelmError
+from cohelm_service.cli import data, games, live, models
+from cohelm_service.cli.output import say
+
+app = typer.Typer(
+    help="Decide who holds the helm of a human-robot team.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(live.demo)
+app.command()(live.serve)
+app.command()(games.game)
+app.command()(games.play)
+app.command("import")(data.import_sources)
+app.command()(data.simulate)
+app.command()(data.replay)
+app.command()(models.train)
+app.command()(models.evaluate)
+app.command()(models.solve)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"cohelm {version('cohelm')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    # A service manager's request to stop then closes recordings as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def main() -> None:
+    try:
+        app(prog_name="cohelm")
+    except CohelmError as error:
+        say(f"cohelm: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(
+            f"cohelm: {error.filename}: {error.strerror}." if error.filename else f"cohelm: {error}"
+        )
+        sys.exit(1)

@@ -1,0 +1,150 @@
+"""`train`, `evaluate` and `solve`."""
+
+import time
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cohelm_service.cli.output import (
+    AsJson,
+    Seed,
+    check_apart,
+    columns,
+    progress_bars,
+    report,
+    say,
+)
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+_SCORE_COLUMNS = ("mean", "sd", "q25", "median", "q75")
+
+
+class Recipe(StrEnum):
+    DEFAULT = "default"
+    THESIS = "thesis"
+
+
+def train(
+    file: Annotated[Path, typer.Argument(help="A window table.")],
+    out: Annotated[Path, typer.Option(help="The bundle's folder.")],
+    recipe: Annotated[Recipe, typer.Option(help="The default is the thesis's.")] = Recipe.DEFAULT,
+    models: Annotated[int, typer.Option(help="Posterior models to sample and learn.")] = 10_000,
+    episodes: Annotated[
+        int | None, typer.Option(help="For each model; by default until the choice is settled.")
+    ] = None,
+    jobs: Annotated[int, typer.Option(help="Cores to use; -1 for all.")] = -1,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a bundle that is already there.")
+    ] = False,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Learn a controller from a window table, and write it as a bundle with a report."""
+    from cohelm_models.bundle import check_destination
+    from cohelm_models.window_files import read_windows
+
+    check_destination(out, overwrite)
+    table = read_windows(file)
+
+    from cohelm_offline.training import thesis
+
+    with progress_bars() as advance:
+        bundle = thesis.train(
+            table, seed=seed, models=models, episodes=episodes, jobs=jobs, progress=advance
+        )
+    bundle.save(out, overwrite)
+    for note in bundle.provenance.notes:
+        say(note)
+    scores = {name: asdict(one.scores) for name, one in bundle.policies.items() if one.scores}
+    result = {
+        "selected": bundle.selected,
+        "out": str(out),
+        "hash": bundle.hash,
+        "recipe": bundle.provenance.recipe,
+        "simulated": bundle.simulated,
+        "features": bundle.features,
+        "policies": scores,
+        "notes": bundle.provenance.notes,
+    }
+    players = "simulated" if bundle.simulated else "recorded"
+    report(
+        as_json,
+        result,
+        f"Simulated scores, pooled over {models:,} models of the {players} missions:\n"
+        f"{_score_table(scores)}\nSelected {bundle.selected}. The bundle and its report: {out}",
+    )
+
+
+def evaluate(
+    bundle: Annotated[str, typer.Argument(help="thesis, demo, or a bundle's folder.")],
+    policy: Annotated[
+        list[str] | None, typer.Option(help="May be repeated; by default every candidate.")
+    ] = None,
+    episodes: Annotated[int, typer.Option(help="For each policy.")] = 100_000,
+    scores: Annotated[Path | None, typer.Option(help="Write every score to this CSV.")] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate a bundle's policies in its nominal model."""
+    from cohelm_models.bundle import load_bundle
+    from cohelm_offline.selection import evaluation
+
+    if scores:
+        check_apart(scores, [])
+    loaded = load_bundle(bundle)
+    simulated = evaluation.evaluate(loaded, policy, episodes, seed)
+    if scores:
+        import pandas as pd
+
+        from cohelm_models.tables import write_table
+
+        parts = [pd.DataFrame({"policy": name, "score": each}) for name, each in simulated.items()]
+        write_table(pd.concat(parts, ignore_index=True), scores)
+    summaries = {name: asdict(evaluation.summarize(each)) for name, each in simulated.items()}
+    result = {"policies": summaries, "selected": loaded.selected, "simulated": loaded.simulated}
+    origin = ", itself learned from simulated players" if loaded.simulated else ""
+    report(
+        as_json,
+        result,
+        f"Scores of {episodes:,} simulated missions a policy, in the nominal model{origin}:\n"
+        f"{_score_table(summaries)}\nThe bundle selects {loaded.selected}.",
+    )
+
+
+def solve(
+    file: Annotated[Path, typer.Argument(help="A model in Cassandra's .pomdp format.")],
+    discount: Annotated[float | None, typer.Option(help="By default the file's.")] = None,
+    precision: Annotated[float, typer.Option(help="The gap at which to stop.")] = 1e-3,
+    timeout: Annotated[float, typer.Option(help="Stop after this many seconds.")] = 60.0,
+    as_json: AsJson = False,
+) -> None:
+    """Bound the optimal value of a POMDP at its start belief."""
+    from cohelm_offline.solving import cassandra, solver
+
+    pomdp, declared = cassandra.read_pomdp(file)
+    discount = declared if discount is None else discount
+    began = time.perf_counter()
+    solution = solver.solve(pomdp, discount, precision=precision, timeout_s=timeout)
+    result = {
+        "lower": solution.lower,
+        "upper": solution.upper,
+        "converged": solution.converged,
+        "discount": discount,
+        "vectors": len(solution.vectors),
+        "solve_s": time.perf_counter() - began,
+    }
+    verdict = "Converged" if solution.converged else "Stopped"
+    text = " in {solve_s:.2f} s: the optimal value lies between {lower:.6g} and {upper:.6g}."
+    report(as_json, result, verdict + text.format_map(result))
+
+
+def _score_table(summaries: "Mapping[str, Mapping[str, Any]]") -> str:
+    return columns(
+        ("policy", *_SCORE_COLUMNS),
+        ((name, *(f"{row[key]:.1f}" for key in _SCORE_COLUMNS)) for name, row in summaries.items()),
+    )

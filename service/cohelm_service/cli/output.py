@@ -1,0 +1,74 @@
+"""How every command talks: results on standard output, everything else on standard error."""
+
+import json
+import math
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Protocol
+
+import typer
+
+from cohelm_models.errors import CohelmError
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes all that is drawn at random.")]
+
+_LOG_PROGRESS_EVERY_S = 5.0
+
+
+class Progress(Protocol):
+    def __call__(self, stage: str, done: int, total: int) -> None: ...
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def report(as_json: bool, result: Mapping[str, Any], text: str) -> None:
+    print(json.dumps(result, allow_nan=False) if as_json else text, flush=True)
+
+
+def columns(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A plain table: names to the left, figures to the right."""
+    lines = [titles, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
+        for line in lines
+    )
+
+
+def check_apart(out: Path, sources: Iterable[Path]) -> None:
+    """Refuse, before any work is done, an output that would destroy something."""
+    if out.is_dir():
+        raise CohelmError(f"{out} is a folder. Give the name of a CSV file.")
+    if out.suffix.lower() not in (".csv", "") and out.exists():
+        raise CohelmError(f"{out} exists and is not a CSV file. Give another name.")
+    if any(out.resolve() == source.resolve() for source in sources):
+        raise CohelmError(f"{out} is also an input, which would be lost. Give another name.")
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """Bars on a terminal; elsewhere a line now and then, so that a log shows progress too."""
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+
+    console = Console(stderr=True)
+    logged_at: dict[str, float] = {}
+    stages: dict[str, Any] = {}
+
+    def advance(stage: str, done: int, total: int) -> None:
+        if console.is_terminal:
+            if stage not in stages:
+                stages[stage] = bars.add_task(stage)
+            bars.update(stages[stage], completed=done, total=total)
+        elif time.monotonic() - logged_at.get(stage, -math.inf) >= _LOG_PROGRESS_EVERY_S:
+            logged_at[stage] = time.monotonic()
+            say(f"{stage}: {done:,} of {total:,}")
+
+    with Bars(console=console, disable=not console.is_terminal) as bars:
+        yield advance

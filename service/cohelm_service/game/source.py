@@ -1,0 +1,67 @@
+"""What it takes to be a game that cohelm can host: streams of samples, made a slice at a time."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from cohelm_models.arrays import Floats
+from cohelm_models.signals.inputs import as_input
+from cohelm_models.signals.sources import StreamDescription
+from cohelm_models.task import Task
+from cohelm_service.streams.lsl import local_clock_s
+from cohelm_service.streams.outlet import Outlet
+
+Chunks = Sequence[tuple[Floats, NDArray[Any]]]
+"""Stamps and values for each of a source's streams. Its own time starts at 0."""
+
+_READER_TIMEOUT_S = 5.0
+
+
+class Source(Protocol):
+    name: str
+    streams: Sequence[StreamDescription]
+    """The one with the game's clock comes last, since it is the one that closes a window."""
+
+    @property
+    def elapsed_s(self) -> float: ...
+
+    @property
+    def score(self) -> float: ...
+
+    @property
+    def end(self) -> str | None: ...
+
+    def start_rest(self) -> None: ...
+
+    def rest(self, seconds: float) -> Chunks:
+        """Let time pass outside a mission."""
+
+    def start_mission(self) -> None: ...
+
+    def play(self, seconds: float, settings: Mapping[str, str]) -> Chunks: ...
+
+    def applied(self, settings: Mapping[str, str]) -> Mapping[str, str]:
+        """What will really be in force, if these settings are asked for now."""
+
+
+class Broadcast:
+    """A source's streams on LSL. Its time 0 is about now on LSL's clock."""
+
+    def __init__(self, streams: Sequence[StreamDescription], task: Task) -> None:
+        self._outlets = [Outlet(description) for description in streams]
+        self._usable = [as_input(description, task) is not None for description in streams]
+        # A whole number keeps whole seconds exact, and so a sample in its window.
+        self._epoch_s = math.floor(local_clock_s())
+
+    def send(self, chunks: Chunks) -> None:
+        for outlet, (stamps, values) in zip(self._outlets, chunks, strict=True):
+            outlet.push(stamps + self._epoch_s, values)
+
+    def wait_for_readers(self) -> None:
+        """LSL keeps nothing for a reader that is yet to connect, so give the daemon a moment."""
+        deadline_s = local_clock_s() + _READER_TIMEOUT_S
+        for outlet, usable in zip(self._outlets, self._usable, strict=True):
+            if usable:
+                outlet.wait_for_reader(max(0.0, deadline_s - local_clock_s()))

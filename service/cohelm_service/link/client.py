@@ -1,0 +1,142 @@
+"""A game's end of the link. It keeps every rule of docs/game-link.md, so that a game need not."""
+
+import math
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Self
+
+import zmq
+from pydantic import ValidationError
+
+from cohelm_models.errors import CohelmError
+from cohelm_service.link.protocol import (
+    CONTROLLER_MESSAGE,
+    DEFAULT_ADDRESS,
+    HEARTBEAT_S,
+    MAX_MESSAGE_BYTES,
+    QUIET_AFTER_S,
+    Ack,
+    Command,
+    End,
+    GameHeartbeat,
+    GameMessage,
+    Hello,
+    Refusal,
+)
+
+_HELLO_EVERY_S = 0.1
+
+
+class GameClient:
+    """Call `poll` from the game loop, at least once a second, and acknowledge what it returns.
+
+    The controller may start before or after the game, and either may restart.
+    """
+
+    def __init__(self, address: str = DEFAULT_ADDRESS, game: str = "python") -> None:
+        self._game = game
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+        self._socket.set(zmq.IMMEDIATE, 1)  # Queue nothing for an absent controller.
+        self._socket.set(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
+        try:
+            self._socket.connect(address)
+        except zmq.ZMQError:
+            self._socket.close(linger=0)
+            raise CohelmError(f"{address} is not an address like {DEFAULT_ADDRESS}.") from None
+        self._heard_at = self._beat_at = -math.inf
+        self._newest: Command | None = None
+        self._ack: Ack | None = None
+        self._end: End | None = None
+        self.refusal: str | None = None
+        """The controller's last complaint, such as that another game is connected."""
+
+    @property
+    def quiet_s(self) -> float:
+        """How long ago the controller was last heard."""
+        return time.monotonic() - self._heard_at
+
+    @property
+    def controller_quiet(self) -> bool:
+        """Whether the game should be in its safe state. `poll` gives the way out of it."""
+        return self.quiet_s >= QUIET_AFTER_S
+
+    def poll(self, timeout_s: float = 0.0) -> Command | None:
+        """The newest command, if there is one to apply; waits up to `timeout_s` for it."""
+        deadline = time.monotonic() + timeout_s
+        while True:
+            command = self._receive()
+            self._keep_alive()
+            left_s = deadline - time.monotonic()
+            if command or left_s <= 0:
+                return command
+            self._socket.poll(math.ceil(1000 * min(left_s, _HELLO_EVERY_S)))
+
+    def acknowledge(
+        self,
+        command: Command,
+        applied: Mapping[str, str] | None = None,
+        elapsed_s: float | None = None,
+    ) -> None:
+        """Say which settings are now in force (by default those asked for), and since when."""
+        settings = dict(command.settings if applied is None else applied)
+        self._ack = Ack(
+            mission=command.mission, seq=command.seq, applied=settings, elapsed_s=elapsed_s
+        )
+        self._send(self._ack)
+
+    def report_end(
+        self, mission: str, cause: str, score: float, elapsed_s: float | None = None
+    ) -> None:
+        """Say that a mission is over. `poll` repeats it until the controller has moved on."""
+        self._end = End(mission=mission, cause=cause, score=score, elapsed_s=elapsed_s)
+        self._send(self._end)
+
+    def close(self) -> None:
+        self._socket.close(linger=500)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _receive(self) -> Command | None:
+        if self.controller_quiet:
+            self._newest = None  # The game has left that state, so a repeat of it is news.
+        fresh = None
+        while self._socket.poll(0):
+            try:
+                message = CONTROLLER_MESSAGE.validate_json(self._socket.recv())
+            except ValidationError:
+                continue
+            if isinstance(message, Refusal):
+                self.refusal = message.message
+            elif message.echo_s is None or time.monotonic() - message.echo_s < QUIET_AFTER_S:
+                self._heard_at = time.monotonic()
+                if isinstance(message, Command) and self._is_news(message):
+                    self._newest = fresh = message
+        if fresh and self._end and fresh.mission != self._end.mission:
+            self._end = None
+        return fresh
+
+    def _is_news(self, command: Command) -> bool:
+        newest = self._newest
+        if newest is None or command.controller != newest.controller or command.seq > newest.seq:
+            return True
+        if self._ack and self._ack.seq == command.seq:
+            self._send(self._ack)  # A repeat means that the first answer was lost.
+        return False
+
+    def _keep_alive(self) -> None:
+        has_state = self._newest is not None
+        if time.monotonic() - self._beat_at >= (HEARTBEAT_S if has_state else _HELLO_EVERY_S):
+            self._beat_at = time.monotonic()
+            self._send(GameHeartbeat() if has_state else Hello(game=self._game))
+            if self._end:
+                self._send(self._end)
+
+    def _send(self, message: GameMessage) -> None:
+        stamped = message.model_copy(update={"sent_s": time.monotonic()})
+        with suppress(zmq.Again):
+            self._socket.send(stamped.model_dump_json().encode(), zmq.DONTWAIT)

@@ -1,0 +1,166 @@
+"""The controller's end of the game link."""
+
+import math
+import re
+import secrets
+import time
+from collections.abc import Mapping
+
+import zmq
+from pydantic import ValidationError
+
+from cohelm_models.errors import CohelmError, describe_faults
+from cohelm_models.task import Task
+from cohelm_service.link.protocol import (
+    GAME_MESSAGE,
+    HEARTBEAT_S,
+    MAX_MESSAGE_BYTES,
+    PROTOCOL,
+    QUIET_AFTER_S,
+    Ack,
+    Command,
+    ControllerHeartbeat,
+    ControllerMessage,
+    End,
+    GameHeartbeat,
+    GameMessage,
+    Hello,
+    Phase,
+    Refusal,
+)
+
+_MESSAGES_A_POLL = 100
+
+
+class GameLink:
+    """Holds one desired state, and keeps one game up to date with it.
+
+    Nothing is ever queued for a game that is absent or silent: when it speaks again, it gets the
+    state of that moment. The link belongs to one thread, and no call blocks.
+    """
+
+    def __init__(self, address: str, task: Task) -> None:
+        if not re.fullmatch(r"tcp://127\.0\.0\.1:\d{1,5}", address):
+            raise CohelmError(
+                f"The game link cannot listen on {address}. It is not encrypted, so it stays on "
+                "this machine: use tcp://127.0.0.1:PORT."
+            )
+        self._task = task
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.ROUTER)
+        self._socket.set(zmq.LINGER, 0)
+        self._socket.set(zmq.ROUTER_MANDATORY, 1)
+        self._socket.set(zmq.ROUTER_HANDOVER, 1)
+        self._socket.set(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
+        try:
+            self._socket.bind(address)
+        except zmq.ZMQError as error:
+            self._socket.close()
+            raise CohelmError(f"The game link cannot listen on {address}: {error}.") from None
+        self.address: str = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        self.game_name: str | None = None
+        self.state = Command(
+            controller=secrets.token_hex(4),
+            seq=0,
+            phase="idle",
+            mission=None,
+            window=None,
+            settings=task.start_settings,
+        )
+        self.acknowledged_seq = -1
+        self._peer: bytes | None = None
+        self._echo_s: float | None = None
+        self._heard_at = self._spoke_at = -math.inf
+
+    @property
+    def connected(self) -> bool:
+        return self._peer is not None and time.monotonic() - self._heard_at < QUIET_AFTER_S
+
+    def command(
+        self, phase: Phase, mission: str | None, window: int | None, settings: Mapping[str, str]
+    ) -> int:
+        """Replace the desired state, and get its sequence number."""
+        self.state = Command(
+            controller=self.state.controller,
+            seq=self.state.seq + 1,
+            phase=phase,
+            mission=mission,
+            window=window,
+            settings=dict(settings),
+        )
+        self._tell_game(self.state)
+        return self.state.seq
+
+    def poll(self) -> list[Ack | End]:
+        """Answer the game, and return what it has reported."""
+        reports = []
+        for _ in range(_MESSAGES_A_POLL):
+            if not self._socket.poll(0):
+                break
+            peer, *frames = self._socket.recv_multipart()
+            try:
+                message = self._read(frames)
+                self._admit(peer, message)
+            except CohelmError as error:
+                self._send(peer, Refusal(message=str(error)))
+                continue
+            if isinstance(message, Ack | End):
+                reports.append(message)
+        if time.monotonic() - self._spoke_at >= HEARTBEAT_S:
+            self._tell_game(ControllerHeartbeat())
+        return reports
+
+    def close(self) -> None:
+        # The last command tells the game that its mission is over, so it gets a moment to leave.
+        self._socket.close(linger=200)
+
+    def _read(self, frames: list[bytes]) -> GameMessage:
+        if len(frames) != 1:
+            raise CohelmError("Send each message as one frame, from a DEALER socket.")
+        try:
+            message = GAME_MESSAGE.validate_json(frames[0])
+        except ValidationError as error:
+            raise CohelmError(f"Unreadable message: {describe_faults(error)[:500]}") from None
+        if message.protocol != PROTOCOL or "protocol" not in message.model_fields_set:
+            raise CohelmError(f'Every message must have "protocol": {PROTOCOL}.')
+        if isinstance(message, End) and message.cause not in self._task.end_causes:
+            raise CohelmError(f"The cause must be one of: {', '.join(self._task.end_causes)}.")
+        if isinstance(message, Ack):
+            for name, setting in self._task.settings.items():
+                if message.applied.get(name, setting.values[0]) not in setting.values:
+                    raise CohelmError(f"{name} must be {' or '.join(setting.values)}.")
+        return message
+
+    def _admit(self, peer: bytes, message: GameMessage) -> None:
+        """Take any game for the current one, unless another is still there."""
+        # A send fails at once if that game's connection has closed, which frees its place.
+        if peer != self._peer and self._tell_game(ControllerHeartbeat()):
+            raise CohelmError("Another game is connected to this controller.")
+        if peer != self._peer:
+            self.game_name = None
+            self.acknowledged_seq = -1
+        was_away = not self.connected
+        self._peer, self._heard_at, self._echo_s = peer, time.monotonic(), message.sent_s
+        if isinstance(message, Hello):
+            self.game_name = message.game
+        if isinstance(message, Ack) and message.mission == self.state.mission:
+            self.acknowledged_seq = message.seq
+        is_behind = self.acknowledged_seq != self.state.seq
+        if isinstance(message, Hello) or (
+            is_behind and (was_away or isinstance(message, GameHeartbeat))
+        ):
+            self._tell_game(self.state)
+
+    def _tell_game(self, message: ControllerMessage) -> bool:
+        self._spoke_at = time.monotonic()
+        if self._peer is None or not self.connected:
+            return False
+        if not self._send(self._peer, message.model_copy(update={"echo_s": self._echo_s})):
+            self._peer = None
+        return self._peer is not None
+
+    def _send(self, peer: bytes, message: ControllerMessage) -> bool:
+        try:
+            self._socket.send_multipart([peer, message.model_dump_json().encode()], zmq.DONTWAIT)
+        except zmq.ZMQError:
+            return False
+        return True

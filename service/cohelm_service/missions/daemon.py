@@ -1,0 +1,143 @@
+"""The live controller: a control loop in a thread of its own, and the ways to talk to it."""
+
+import logging
+import queue
+import secrets
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from cohelm_models.decision.controller import Controller
+from cohelm_models.decision.policy import RANDOM, SELECTED
+from cohelm_models.journal import Decided, Entry
+from cohelm_service.link.server import GameLink
+from cohelm_service.missions.config import LabConfig
+from cohelm_service.missions.plan import Plan
+from cohelm_service.missions.shelf import Shelf
+from cohelm_service.missions.station import NotNowError, Station
+from cohelm_service.missions.status import Status, status_of
+from cohelm_service.missions.store import INTERRUPTED, Store
+from cohelm_service.streams.decision_outlet import DecisionOutlet
+from cohelm_service.streams.discovery import Discovery
+
+_TURN_S = 0.02
+_SWITCH_INTERVAL_S = 0.0005
+"""The longest that another thread may keep the control loop waiting for the interpreter."""
+
+_Result = TypeVar("_Result")
+_Request = tuple[Callable[[Station], Any], "Future[Any]"]
+
+log = logging.getLogger(__name__)
+
+
+class Daemon:
+    """Runs while it is entered. Its methods are for any thread, and wait for the loop's answer."""
+
+    def __init__(self, folder: Path, config: LabConfig, bundle: str | None = None) -> None:
+        self.task = config.task
+        self.folder = folder.resolve()
+        self.shelf = Shelf(self.folder / "bundles", self.task, bundle)
+        self.listeners: list[Callable[[Entry], None]] = []
+        """Called in the control loop with each journal entry, so they must never wait."""
+        self.stopping = threading.Event()
+        self._config = config
+        self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
+        self._outlet: DecisionOutlet | None = None
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self.store = stack.enter_context(closing(Store(self.folder)))
+            link = stack.enter_context(closing(GameLink(self._config.link, self.task)))
+            self.link_address = link.address
+            discovery = Discovery(self.task, self._config.devices, self._config.streams)
+            discovery.start()
+            stack.callback(discovery.stop)
+            if self._config.publish_decisions:
+                self._outlet = DecisionOutlet(self.task)
+            station = Station(self.task, self.folder, self.store, link, discovery, self._announce)
+            sys.setswitchinterval(_SWITCH_INTERVAL_S)
+            self._thread = threading.Thread(target=self._run, args=[station], name="control")
+            self._thread.start()
+            self._resources = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stopping.set()
+        self._thread.join()
+        self._resources.close()
+        self._outlet = None
+
+    def status(self) -> Status:
+        return self._ask(status_of)
+
+    def take_baseline(self, participant: str | None = None) -> Status:
+        return self._order(lambda station: station.start_rest(participant))
+
+    def start(
+        self,
+        policy: str | None = None,
+        bundle: str | None = None,
+        participant: str | None = None,
+        seed: int | None = None,
+    ) -> Status:
+        """Start a mission: by default the bundle's selected policy, or `random` with no bundle."""
+        shelved = self.shelf.take(bundle) if bundle else self.shelf.default
+        # A fresh seed, or every participant would meet the same "random" actions.
+        seed = secrets.randbits(32) if seed is None else seed
+        policy = policy or (SELECTED if shelved else RANDOM)
+        controller = Controller(self.task, policy, shelved.bundle if shelved else None, seed)
+        plan = Plan(participant, seed, shelved, controller)
+        return self._order(lambda station: station.start_mission(plan))
+
+    def stop(self) -> Status:
+        return self._order(Station.stop)
+
+    def override(self, action: str | None) -> Status:
+        return self._order(lambda station: station.override(action))
+
+    def _order(self, act: Callable[[Station], None]) -> Status:
+        def act_and_report(station: Station) -> Status:
+            act(station)
+            return status_of(station)
+
+        return self._ask(act_and_report)
+
+    def _ask(self, request: Callable[[Station], _Result]) -> _Result:
+        answer: Future[_Result] = Future()
+        self._requests.put((request, answer))
+        while self._thread.is_alive():
+            with suppress(TimeoutError):
+                return answer.result(timeout=0.5)
+        raise NotNowError("The daemon has stopped.")
+
+    def _run(self, station: Station) -> None:
+        while not self.stopping.is_set():
+            try:
+                has_waited = station.turn(_TURN_S)
+            except Exception as error:
+                log.exception("The control loop failed.")
+                has_waited = False
+                _interrupt(station)
+                station.notice = f"The control loop failed and is idle again: {error!r}"
+            with suppress(queue.Empty):
+                request, answer = self._requests.get(block=not has_waited, timeout=_TURN_S)
+                try:
+                    answer.set_result(request(station))
+                except Exception as error:
+                    answer.set_exception(error)
+        _interrupt(station)
+
+    def _announce(self, entry: Entry) -> None:
+        if self._outlet and isinstance(entry, Decided):
+            self._outlet.publish(entry)
+        for listener in tuple(self.listeners):
+            listener(entry)
+
+
+def _interrupt(station: Station) -> None:
+    if station.activity:
+        station.stop(INTERRUPTED)

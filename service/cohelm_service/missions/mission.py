@@ -1,0 +1,244 @@
+"""One mission under control: samples in, commands and journal entries out.
+
+It opens no socket and reads no clock, so whatever feeds it decides how fast it runs.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from cohelm_models.arrays import Floats
+from cohelm_models.decision.controller import Controller
+from cohelm_models.errors import CohelmError
+from cohelm_models.journal import (
+    Acknowledged,
+    Decided,
+    Ended,
+    Entry,
+    Overridden,
+    Started,
+    StreamAttached,
+    nan_as_none,
+)
+from cohelm_models.signals.cutter import WindowCutter
+from cohelm_models.signals.inputs import Input
+from cohelm_models.task import QUIT
+from cohelm_service.link.protocol import Ack, End, Phase
+from cohelm_service.missions.applied import SettingsHistory
+from cohelm_service.missions.recorder import Recorder
+from cohelm_service.missions.store import INTERRUPTED
+
+# Watchdogs, in seconds of wall time.
+_WAIT_FOR_SAMPLES_S = 1.5
+_WAIT_WHEN_OVERDUE_S = 0.2
+"""An accelerated source uses up the grace while its other streams are still in transit."""
+_WAIT_FOR_GAME_S = 1.0
+_SILENCE_AFTER_ENDING_S = 3.0
+_SILENCE_OF_A_LOST_GAME_S = 30.0
+
+
+class Link(Protocol):
+    @property
+    def connected(self) -> bool: ...
+
+    def command(
+        self, phase: Phase, mission: str | None, window: int | None, settings: Mapping[str, str]
+    ) -> int: ...
+
+
+class Mission:
+    def __init__(
+        self,
+        started: Started,
+        controller: Controller,
+        link: Link,
+        recorder: Recorder,
+        publish: Callable[[Entry], None],
+        now_s: float,
+    ) -> None:
+        self.id = started.mission
+        self.started = started
+        self.recorder = recorder
+        self.cutter = WindowCutter(started.task, started.rest)
+        self.last_decision: Decided | None = None
+        self.override: str | None = None
+        self.ended: Ended | None = None
+        self.score = 0.0
+        self._task = started.task
+        self._controller = controller
+        self._link = link
+        self._publish = publish
+        self._wanted = controller.opening
+        self._sent = SettingsHistory(self._task.start_settings)
+        self._confirmed: SettingsHistory | None = None
+        self._unacknowledged: set[int] = set()
+        self._game_answers = False
+        self._reported_end: tuple[End, float] | None = None
+        self._now_s = self._game_heard_s = self._commanded_s = self._stamp_s = now_s
+        self._due_since_s: float | None = None
+        self._note(started)
+        self._command(window=None)
+
+    @property
+    def action(self) -> str:
+        return self.override or self._wanted.action
+
+    @property
+    def game_silent_s(self) -> float:
+        return self._now_s - self._game_heard_s
+
+    def attach(self, source: Input, header_xml: str) -> None:
+        self.cutter.attach(source)
+        self._note(
+            StreamAttached(
+                mission=self.id,
+                stream_id=self.recorder.attach(source.role, header_xml),
+                role=source.role,
+                device=source.device,
+                simulated=source.description.simulated,
+            )
+        )
+
+    def push(self, role: str, stamps: Floats, values: NDArray[Any], offset_s: float) -> None:
+        self.recorder.push(role, stamps, values)
+        self.cutter.offsets_s[role] = offset_s
+        self.cutter.push(role, stamps, values)
+        if role == self._task.clock_stream.name:
+            self._game_heard_s = self._now_s
+            self._stamp_s = max(self._stamp_s, stamps[-1] + offset_s)
+
+    def hear(self, report: Ack | End) -> None:
+        if report.mission != self.id:
+            return
+        if isinstance(report, End):
+            self._reported_end = self._reported_end or (report, self._now_s)
+            return
+        elapsed_s = self._game_time_s if report.elapsed_s is None else report.elapsed_s
+        self._confirmed = self._confirmed or SettingsHistory(self._task.start_settings)
+        self._confirmed.change(elapsed_s, report.applied)
+        self._unacknowledged = {seq for seq in self._unacknowledged if seq > report.seq}
+        self._game_answers = True
+        self._note(
+            Acknowledged(
+                mission=self.id, seq=report.seq, applied=report.applied, elapsed_s=elapsed_s
+            )
+        )
+
+    def set_override(self, action: str | None) -> None:
+        """Hold an action in place of the policy's, which goes on deciding; None lets go."""
+        if action is not None and action not in self._task.actions:
+            raise CohelmError(f"{action!r} is none of {', '.join(self._task.actions)}.")
+        self.override = action
+        seq = self._command(self.last_decision.window if self.last_decision else None)
+        self._note(Overridden(mission=self.id, action=action, seq=seq))
+
+    def awaited_role(self) -> str:
+        """The stream whose next sample is the most likely to close a window."""
+        lagging = self.cutter.awaited() if self.cutter.is_due else []
+        return lagging[0] if lagging else self._task.clock_stream.name
+
+    def advance(self, now_s: float) -> None:
+        """Decide every window that can close, and end the mission if it is over."""
+        self._now_s = now_s
+        while self.cutter.is_due and self._has_waited_enough():
+            self._decide()
+        if not self.cutter.is_due and (cause := self._end_cause()):
+            self.finish(cause)
+        else:
+            self.recorder.keep_up(now_s, self.cutter.offsets_s)
+
+    def finish(self, cause: str) -> None:
+        score = self._reported_end[0].score if self._reported_end else self.score
+        self.ended = Ended(mission=self.id, cause=cause, score=score)
+        self.recorder.note(self.ended, max(self._now_s, self._stamp_s))
+        # Whoever hears of the end may open the recording at once.
+        self.recorder.close()
+        self._publish(self.ended)
+
+    @property
+    def _game_time_s(self) -> float:
+        return max(0.0, self.cutter.elapsed_s)
+
+    @property
+    def _expects_acknowledgement(self) -> bool:
+        return bool(self._game_answers and self._unacknowledged and self._link.connected)
+
+    def _has_waited_enough(self) -> bool:
+        if not self.cutter.awaited() and not self._expects_acknowledgement:
+            return True
+        if self._due_since_s is None:
+            self._due_since_s = self._now_s
+        patience_s = _WAIT_WHEN_OVERDUE_S if self.cutter.is_overdue else _WAIT_FOR_SAMPLES_S
+        return self._now_s - self._due_since_s >= patience_s
+
+    def _decide(self) -> None:
+        self._due_since_s = None
+        if self._unacknowledged:
+            self._game_answers = False
+        window = self.cutter.cut()
+        # The game's stream is the best witness, then its word; without either, what it was told.
+        span_s = (window.index * self._task.window_s, (window.index + 1) * self._task.window_s)
+        applied = (self._confirmed or self._sent).prevailing(*span_s) | window.reported
+        decision = self._wanted = self._controller.step(window.index, applied, window.features)
+        seq = self._command(window.index)
+
+        if math.isfinite(reward := window.features[self._task.reward]):
+            self.score += reward
+        self.last_decision = Decided(
+            mission=self.id,
+            window=window.index,
+            start_s=window.start_s,
+            end_s=window.end_s,
+            applied=applied,
+            features=nan_as_none(window.features),
+            measures=nan_as_none(window.measures),
+            observation=decision.observation,
+            evidence=decision.evidence,
+            belief=decision.belief,
+            action=self.action,
+            settings=self._settings,
+            probabilities=decision.probabilities,
+            overridden=self.override is not None,
+            seq=seq,
+            score=self.score,
+            received=self.recorder.received(),
+            offsets_s=dict(self.cutter.offsets_s),
+        )
+        self._note(self.last_decision)
+
+    @property
+    def _settings(self) -> dict[str, str]:
+        return self._task.actions[self.override] if self.override else self._wanted.settings
+
+    def _command(self, window: int | None) -> int:
+        seq = self._link.command("mission", self.id, window, self._settings)
+        self._commanded_s = self._now_s
+        self._unacknowledged.add(seq)
+        if self._link.connected:
+            self._sent.change(self._game_time_s, self._settings)
+        return seq
+
+    def _end_cause(self) -> str | None:
+        if self.cutter.game_restarted:
+            return INTERRUPTED
+        if self._reported_end:
+            # The report travels apart from the streams, and can overtake their last samples.
+            end, heard_s = self._reported_end
+            last_tick_s = math.inf if end.elapsed_s is None else end.elapsed_s
+            caught_up = self._game_time_s + self._task.clock.tick_s > last_tick_s
+            waited_s = self._now_s - max(heard_s, self._commanded_s, self._game_heard_s)
+            settled = caught_up and not self._expects_acknowledgement
+            return end.cause if settled or waited_s >= _WAIT_FOR_GAME_S else None
+        if (message := self.cutter.newest_message) is None:
+            return None
+        if self.game_silent_s >= _SILENCE_AFTER_ENDING_S:
+            abandoned = self.game_silent_s >= _SILENCE_OF_A_LOST_GAME_S and not self._link.connected
+            return self._task.ending_shown_by(message) or (QUIT if abandoned else None)
+        return None
+
+    def _note(self, entry: Entry) -> None:
+        # An accelerated game's stamps run ahead of this machine's clock.
+        self.recorder.note(entry, max(self._now_s, self._stamp_s))
+        self._publish(entry)

@@ -1,0 +1,52 @@
+"""The bundles that a daemon can run. Requests pick among them by name, never by path."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cohelm_models.bundle import Bundle, builtin_bundles, load_bundle
+from cohelm_models.errors import CohelmError
+from cohelm_models.journal import BundleReference
+from cohelm_models.task import Task
+
+
+@dataclass(frozen=True)
+class Shelved:
+    name: str
+    bundle: Bundle
+    reference: BundleReference
+
+
+class Shelf:
+    """The bundle given at start-up, the built-in ones, and those in the data folder."""
+
+    def __init__(self, folder: Path, task: Task, default: str | None) -> None:
+        self._folder = folder
+        self.default: Shelved | None = None
+        if default:
+            location = default if default in builtin_bundles() else str(Path(default).resolve())
+            self.default = _load(Path(location).name, location)
+            self.default.bundle.check_can_control(task)
+
+    def names(self) -> list[str]:
+        return list(self._locations())
+
+    def take(self, name: str) -> Shelved:
+        if self.default and name == self.default.name:
+            return self.default
+        locations = self._locations()
+        if name not in locations:
+            raise CohelmError(f"No bundle is named {name!r}. Choose from {', '.join(locations)}.")
+        return _load(name, locations[name])
+
+    def _locations(self) -> dict[str, str]:
+        locations = {name: name for name in builtin_bundles()}
+        for path in sorted(self._folder.glob("[!.]*/")):
+            locations[path.name] = str(path.resolve())
+        if self.default:
+            locations[self.default.name] = self.default.reference.location
+        return locations
+
+
+def _load(name: str, location: str) -> Shelved:
+    bundle = load_bundle(location)
+    return Shelved(name, bundle, BundleReference(location=location, hash=bundle.hash))

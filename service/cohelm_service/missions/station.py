@@ -1,0 +1,230 @@
+"""One operator's station: idle, taking a baseline or running a mission."""
+
+import logging
+import math
+import secrets
+import sqlite3
+from collections.abc import Callable
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from cohelm_models.errors import CohelmError
+from cohelm_models.journal import Entry, Started
+from cohelm_models.task import Task
+from cohelm_service.link.protocol import Phase
+from cohelm_service.link.server import GameLink
+from cohelm_service.missions.mission import Mission
+from cohelm_service.missions.plan import Plan, unmeasurable
+from cohelm_service.missions.recorder import Recorder
+from cohelm_service.missions.rest import Rest, resting_roles
+from cohelm_service.missions.store import Baseline, Store
+from cohelm_service.streams.discovery import Discovery
+from cohelm_service.streams.inlet import Inlet
+from cohelm_service.streams.lsl import local_clock_s
+
+STOPPED = "stopped"
+_BASELINE_LIFE_S = 30 * 60
+
+log = logging.getLogger(__name__)
+
+
+class NotNowError(CohelmError):
+    """A sound request that the station's present state does not allow."""
+
+
+class Station:
+    """Every method is for the control loop's thread alone."""
+
+    def __init__(
+        self,
+        task: Task,
+        folder: Path,
+        store: Store,
+        link: GameLink,
+        discovery: Discovery,
+        announce: Callable[[Entry], None],
+    ) -> None:
+        self.task = task
+        self.link = link
+        self.discovery = discovery
+        self.inlets: dict[str, Inlet] = {}
+        self.activity: Rest | Mission | None = None
+        self.latest: tuple[Mission, Plan] | None = None
+        """The running mission, or else the last one."""
+        self.notice: str | None = None
+        """What went wrong last, until the next rest or mission starts."""
+        self._folder = folder
+        self._store = store
+        self._announce = announce
+        self._baseline: Baseline | None = None
+        self._baseline_taken_s = self._began_s = -math.inf
+
+    @property
+    def phase(self) -> Phase:
+        if self.activity is None:
+            return "idle"
+        return "rest" if isinstance(self.activity, Rest) else "mission"
+
+    @property
+    def busy_s(self) -> float:
+        """How long the rest or the mission has been running."""
+        return local_clock_s() - self._began_s
+
+    @property
+    def baseline(self) -> Baseline | None:
+        """The one that the next mission will use. It serves that mission only."""
+        is_fresh = local_clock_s() - self._baseline_taken_s < _BASELINE_LIFE_S
+        return self._baseline if is_fresh else None
+
+    def start_rest(self, participant: str | None) -> None:
+        self._check_ready()
+        if absent := [role for role in resting_roles(self.task) if role not in self.inlets]:
+            raise NotNowError(f"A baseline needs a {absent[0]} stream, and none is found.")
+        self._drain()
+        rest_id = _new_id()
+        recorder = Recorder(self._folder / "rests" / f"{rest_id}.xdf")
+        self._begin(Rest(rest_id, participant, self.task, recorder))
+        self.link.command("rest", rest_id, None, self.task.start_settings)
+
+    def start_mission(self, plan: Plan) -> None:
+        self._check_ready()
+        baseline = self.baseline
+        people = {plan.participant, baseline.participant if baseline else None} - {None}
+        if baseline and len(people) > 1:
+            raise NotNowError(
+                f"The baseline is {baseline.participant}'s. Take one for {plan.participant}."
+            )
+        rest = baseline.levels if baseline else {}
+        if plan.controller.is_adaptive and (
+            causes := unmeasurable(self.task, plan.controller.needs, self.inlets, rest)
+        ):
+            raise NotNowError(f"{plan.controller.policy} cannot run: {'; '.join(causes)}.")
+        self._drain()
+        started = Started(
+            mission=_new_id(),
+            started_at=_timestamp(),
+            cohelm_version=version("cohelm"),
+            participant=next(iter(people), None),
+            policy=plan.controller.policy,
+            seed=plan.seed,
+            bundle=plan.shelved.reference if plan.shelved else None,
+            rest=rest,
+            task=self.task,
+        )
+        recorder = Recorder(self._folder / "recordings" / f"{started.mission}.xdf")
+        mission = Mission(
+            started, plan.controller, self.link, recorder, self._note, local_clock_s()
+        )
+        self.latest = mission, plan
+        self._begin(mission)
+
+    def override(self, action: str | None) -> None:
+        if not isinstance(self.activity, Mission):
+            raise NotNowError("No mission is running.")
+        self.activity.set_override(action)
+
+    def stop(self, cause: str = STOPPED) -> None:
+        if self.activity is None:
+            raise NotNowError("Nothing is running.")
+        activity = self.activity
+        self._go_idle()
+        if isinstance(activity, Mission):
+            activity.finish(cause)
+        else:
+            activity.recorder.close()
+
+    def turn(self, wait_s: float) -> bool:
+        """Wait for the stream that matters most, then act on all that has arrived.
+
+        Returns whether there was such a stream to wait for.
+        """
+        self._follow_discovery()
+        awaited = self.activity.awaited_role() if self.activity else None
+        for role in sorted(self.inlets, key=lambda role: role != awaited):
+            inlet = self.inlets[role]
+            stamps, values = inlet.pull(wait_s if role == awaited else 0.0)
+            if self.activity and len(stamps):
+                self.activity.push(role, stamps, values, inlet.offset_s)
+        for report in self.link.poll():
+            if isinstance(self.activity, Mission):
+                self.activity.hear(report)
+        if self.activity:
+            self.activity.advance(local_clock_s())
+            self._conclude(self.activity)
+        return awaited in self.inlets
+
+    def _check_ready(self) -> None:
+        if self.activity:
+            raise NotNowError(f"A {self.phase} is running. Wait for it, or stop it.")
+        self._follow_discovery()
+        if faults := self.discovery.survey.faults:
+            raise NotNowError(" ".join(faults.values()))
+
+    def _drain(self) -> None:
+        """What arrived before the request belongs to neither rest nor mission."""
+        for inlet in self.inlets.values():
+            inlet.pull()
+
+    def _begin(self, activity: Rest | Mission) -> None:
+        self.activity, self.notice, self._baseline = activity, None, None
+        self._began_s = local_clock_s()
+        self.discovery.keep_working_inlets = True
+        for inlet in self.inlets.values():
+            activity.attach(inlet.source, inlet.header_xml)
+
+    def _go_idle(self) -> None:
+        if self.activity and self.activity.recorder.fault:
+            self.notice = self.activity.recorder.fault
+        self.activity = None
+        self.discovery.keep_working_inlets = False
+        self.link.command("idle", None, None, self.task.start_settings)
+
+    def _follow_discovery(self) -> None:
+        before, self.inlets = self.inlets, self.discovery.survey.inlets
+        for role, inlet in self.inlets.items():
+            if self.activity and inlet is not before.get(role):
+                self.activity.attach(inlet.source, inlet.header_xml)
+
+    def _conclude(self, activity: Rest | Mission) -> None:
+        if isinstance(activity, Mission):
+            if activity.ended:
+                self._go_idle()
+        elif activity.progress == 1:
+            self.stop()
+            self._keep_baseline(activity)
+
+    def _keep_baseline(self, rest: Rest) -> None:
+        baseline = Baseline(
+            id=rest.id, participant=rest.participant, taken_at=_timestamp(), levels=rest.levels()
+        )
+        self._keep(lambda: self._store.note_baseline(baseline))
+        if unmeasurable(self.task, _resting_features(self.task), self.inlets, baseline.levels):
+            self.notice = "The signal was too poor for a baseline. Check the sensor and repeat it."
+        else:
+            self._baseline, self._baseline_taken_s = baseline, local_clock_s()
+
+    def _note(self, entry: Entry) -> None:
+        self._keep(lambda: self._store.note(entry))
+        self._announce(entry)
+
+    def _keep(self, write: Callable[[], None]) -> None:
+        """A participant's mission cannot be repeated, so it outlives a failing disk."""
+        try:
+            write()
+        except sqlite3.Error as error:
+            self.notice = f"The database could not be written: {error}."
+            log.error(self.notice)
+
+
+def _resting_features(task: Task) -> list[str]:
+    return [name for name, feature in task.features.items() if feature.minus_rest]
+
+
+def _timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _new_id() -> str:
+    """Sorts by time, and is a valid file name on every system."""
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

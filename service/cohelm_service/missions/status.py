@@ -1,0 +1,161 @@
+"""What the station looks like from outside."""
+
+import math
+
+from pydantic import BaseModel
+
+from cohelm_models.signals.inputs import roles
+from cohelm_models.signals.sources import StreamDescription
+from cohelm_service.link.protocol import Phase
+from cohelm_service.missions.mission import Mission
+from cohelm_service.missions.plan import Plan, unmeasurable
+from cohelm_service.missions.rest import Rest, resting_roles
+from cohelm_service.missions.station import Station
+from cohelm_service.missions.store import Baseline
+from cohelm_service.streams.inlet import Inlet
+
+_SILENCE_WORTH_AN_ALERT_S = 3.0
+
+
+class StreamStatus(BaseModel):
+    role: str
+    stream: StreamDescription | None = None
+    """Null while no stream plays the role."""
+    device: str | None = None
+    samples: int = 0
+    silent_s: float | None = None
+    """Since its last sample arrived; null if none has."""
+    offset_s: float = 0.0
+    simulated: bool = False
+
+
+class Streams(BaseModel):
+    roles: list[StreamStatus]
+    unused: list[StreamDescription]
+
+
+class GameStatus(BaseModel):
+    address: str
+    connected: bool
+    name: str | None
+    settings: dict[str, str]
+    """What the game is being asked for."""
+    acknowledged: bool
+    """Whether it has answered that request."""
+
+
+class MissionStatus(BaseModel):
+    id: str
+    participant: str | None
+    policy: str
+    bundle: str | None
+    bundle_simulated: bool
+    """Whether the bundle was trained on simulated players."""
+    elapsed_s: float
+    window: int | None
+    """The last one closed."""
+    belief: float | None
+    action: str
+    override: str | None
+    score: float
+    end: str | None
+    recording: str
+
+
+class TaskOutline(BaseModel):
+    name: str
+    window_s: float
+    horizon: int
+    rest_s: float
+    actions: dict[str, dict[str, str]]
+
+
+class Status(BaseModel):
+    phase: Phase
+    task: TaskOutline
+    streams: Streams
+    game: GameStatus
+    rest_progress: float | None
+    baseline: Baseline | None
+    """The one that the next mission will use."""
+    mission: MissionStatus | None
+    """The running mission, or else the last one."""
+    alerts: list[str]
+
+
+def status_of(station: Station) -> Status:
+    task, link = station.task, station.link
+    return Status(
+        phase=station.phase,
+        task=TaskOutline.model_validate(task, from_attributes=True),
+        streams=Streams(
+            roles=[_stream_status(role, station.inlets.get(role)) for role in roles(task)],
+            unused=list(station.discovery.survey.unused),
+        ),
+        game=GameStatus(
+            address=link.address,
+            connected=link.connected,
+            name=link.game_name,
+            settings=link.state.settings,
+            acknowledged=link.acknowledged_seq == link.state.seq,
+        ),
+        rest_progress=station.activity.progress if isinstance(station.activity, Rest) else None,
+        baseline=station.baseline,
+        mission=_mission_status(*station.latest) if station.latest else None,
+        alerts=_alerts(station),
+    )
+
+
+def _stream_status(role: str, inlet: Inlet | None) -> StreamStatus:
+    if inlet is None:
+        return StreamStatus(role=role)
+    return StreamStatus(
+        role=role,
+        stream=inlet.source.description,
+        device=inlet.source.device.name if inlet.source.device else None,
+        samples=inlet.received,
+        silent_s=inlet.silent_s if math.isfinite(inlet.silent_s) else None,
+        offset_s=inlet.offset_s,
+        simulated=inlet.source.description.simulated,
+    )
+
+
+def _mission_status(mission: Mission, plan: Plan) -> MissionStatus:
+    decided = mission.last_decision
+    return MissionStatus(
+        id=mission.id,
+        participant=mission.started.participant,
+        policy=mission.started.policy,
+        bundle=plan.shelved.name if plan.shelved else None,
+        bundle_simulated=bool(plan.shelved and plan.shelved.bundle.simulated),
+        elapsed_s=max(0.0, mission.cutter.elapsed_s),
+        window=decided.window if decided else None,
+        belief=decided.belief if decided else plan.controller.opening.belief,
+        action=mission.action,
+        override=mission.override,
+        score=mission.ended.score if mission.ended else mission.score,
+        end=mission.ended.cause if mission.ended else None,
+        recording=str(mission.recorder.path),
+    )
+
+
+def _alerts(station: Station) -> list[str]:
+    alerts = [station.notice, *station.discovery.survey.faults.values()]
+    activity = station.activity
+    if activity:
+        watched = (
+            roles(station.task) if isinstance(activity, Mission) else resting_roles(station.task)
+        )
+        alerts.append(activity.recorder.fault)
+        for role in watched:
+            inlet = station.inlets.get(role)
+            if inlet is None:
+                alerts.append(f"No {role} stream is found.")
+            elif min(inlet.silent_s, station.busy_s) > _SILENCE_WORTH_AN_ALERT_S:
+                alerts.append(f"The {role} stream is silent.")
+    if isinstance(activity, Mission):
+        if not station.link.connected:
+            alerts.append("No game is on the link, so commands reach nothing.")
+        causes = unmeasurable(station.task, station.task.features, watched, activity.started.rest)
+        alerts += [f"{cause[0].upper()}{cause[1:]}, which stay unmeasured." for cause in causes]
+    return [alert for alert in alerts if alert]

@@ -1,0 +1,146 @@
+"""The data folder's SQLite database: missions, their journals, and baselines."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from cohelm_models.errors import CohelmError
+from cohelm_models.journal import ENTRY, Decided, Ended, Entry, Started, StreamAttached
+
+STORE_FORMAT = 1
+INTERRUPTED = "interrupted"
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE missions (
+    id TEXT PRIMARY KEY,
+    started_at TEXT NOT NULL,
+    participant TEXT,
+    policy TEXT NOT NULL,
+    bundle_hash TEXT,
+    simulated INTEGER NOT NULL DEFAULT 0,
+    windows INTEGER NOT NULL DEFAULT 0,
+    score REAL NOT NULL DEFAULT 0,
+    "end" TEXT
+);
+CREATE TABLE journal (
+    position INTEGER PRIMARY KEY,
+    mission TEXT NOT NULL REFERENCES missions,
+    event TEXT NOT NULL,
+    entry TEXT NOT NULL
+);
+CREATE INDEX journal_by_mission ON journal (mission);
+CREATE TABLE baselines (id TEXT PRIMARY KEY, participant TEXT, entry TEXT NOT NULL);
+PRAGMA user_version = {STORE_FORMAT};
+COMMIT;
+"""
+
+
+class Baseline(BaseModel):
+    id: str
+    participant: str | None
+    taken_at: str
+    levels: dict[str, float]
+
+
+class MissionSummary(BaseModel):
+    id: str
+    started_at: str
+    participant: str | None
+    policy: str
+    bundle_hash: str | None
+    simulated: bool
+    windows: int
+    score: float
+    end: str | None
+
+
+class Store:
+    """One thread writes. Any thread may read, through a connection of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._path = folder / "cohelm.sqlite"
+        self._lock = _hold_lock(folder)
+        self._database = sqlite3.connect(self._path, check_same_thread=False)
+        try:
+            self._prepare()
+        except (CohelmError, sqlite3.DatabaseError) as error:
+            self.close()
+            raise CohelmError(f"{self._path} cannot be used: {error}") from None
+
+    def close(self) -> None:
+        self._database.close()
+        self._lock.close()
+
+    def note(self, entry: Entry) -> None:
+        with self._database as database:
+            if isinstance(entry, Started):
+                bundle_hash = entry.bundle.hash if entry.bundle else None
+                database.execute(
+                    "INSERT INTO missions (id, started_at, participant, policy, bundle_hash) "
+                    "VALUES (?, ?, ?, ?, ?)",
+                    (entry.mission, entry.started_at, entry.participant, entry.policy, bundle_hash),
+                )
+            elif isinstance(entry, StreamAttached) and entry.simulated:
+                database.execute("UPDATE missions SET simulated = 1 WHERE id = ?", (entry.mission,))
+            elif isinstance(entry, Decided):
+                database.execute(
+                    "UPDATE missions SET windows = windows + 1, score = ? WHERE id = ?",
+                    (entry.score, entry.mission),
+                )
+            elif isinstance(entry, Ended):
+                database.execute(
+                    'UPDATE missions SET "end" = ?, score = ? WHERE id = ?',
+                    (entry.cause, entry.score, entry.mission),
+                )
+            database.execute(
+                "INSERT INTO journal (mission, event, entry) VALUES (?, ?, ?)",
+                (entry.mission, entry.event, entry.model_dump_json()),
+            )
+
+    def note_baseline(self, baseline: Baseline) -> None:
+        with self._database as database:
+            row = (baseline.id, baseline.participant, baseline.model_dump_json())
+            database.execute("INSERT INTO baselines VALUES (?, ?, ?)", row)
+
+    def missions(self) -> list[MissionSummary]:
+        """Oldest first."""
+        rows = self._read("SELECT * FROM missions ORDER BY rowid")
+        return [MissionSummary(**row) for row in rows]
+
+    def journal(self, mission: str) -> list[Entry]:
+        rows = self._read("SELECT entry FROM journal WHERE mission = ? ORDER BY position", mission)
+        return [ENTRY.validate_json(row["entry"]) for row in rows]
+
+    def _read(self, query: str, *values: str) -> list[sqlite3.Row]:
+        with closing(sqlite3.connect(self._path)) as database:
+            database.row_factory = sqlite3.Row
+            return database.execute(query, values).fetchall()
+
+    def _prepare(self) -> None:
+        (found,) = self._database.execute("PRAGMA user_version").fetchone()
+        if found > STORE_FORMAT:
+            raise CohelmError("a newer cohelm wrote it. Upgrade to open it.")
+        # With a write-ahead log, a commit survives a killed process without waiting for the disk.
+        self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        if not found:
+            self._database.executescript(_SCHEMA)
+        for mission in self.missions():
+            if mission.end is None:
+                self.note(Ended(mission=mission.id, cause=INTERRUPTED, score=mission.score))
+
+
+def _hold_lock(folder: Path) -> sqlite3.Connection:
+    """An open transaction is a lock that works on every system and dies with its process."""
+    lock = sqlite3.connect(folder / "daemon.lock", timeout=0, check_same_thread=False)
+    try:
+        lock.execute("BEGIN EXCLUSIVE")
+    except sqlite3.OperationalError:
+        lock.close()
+        raise CohelmError(
+            f"Another cohelm daemon is using {folder}. Stop it, or give another --data folder."
+        ) from None
+    return lock

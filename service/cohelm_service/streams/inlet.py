@@ -1,0 +1,75 @@
+"""Reading a stream, with its stamps exactly as its source gave them."""
+
+import math
+import socket
+import time
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohelm_models.arrays import Floats
+from cohelm_models.signals.inputs import Input
+from cohelm_service.streams.lsl import lsl
+
+CONNECT_TIMEOUT_S = 2.0
+_SAME_CLOCK_S = 0.005
+_NO_SAMPLES = (np.empty(0), np.empty((0, 0)))
+
+
+def lsl_faults() -> tuple[type[Exception], ...]:
+    """What liblsl raises when a stream is gone or does not answer."""
+    return lsl().util.LostError, lsl().util.TimeoutError
+
+
+class Inlet:
+    """An open stream. One thread pulls; another may refresh the clock offset."""
+
+    def __init__(self, info: Any, source: Input, header_xml: str) -> None:
+        self.uid: str = info.uid()
+        self.source = source
+        self.header_xml = header_xml
+        self.offset_s = 0.0
+        """What brings its stamps to this machine's clock."""
+        self.received = 0
+        self._heard_at = -math.inf
+        self._is_text = source.description.channel_format == "string"
+        # Text is sparse, and pylsl clears every slot of its buffer on each pull.
+        self._batch = 16 if self._is_text else 2048
+        self._inlet = lsl().StreamInlet(info, as_numpy=True)
+        self._inlet.open_stream(CONNECT_TIMEOUT_S)
+        self.refresh_offset()
+
+    @property
+    def silent_s(self) -> float:
+        return time.monotonic() - self._heard_at
+
+    def pull(self, wait_s: float = 0.0) -> tuple[Floats, NDArray[Any]]:
+        """All that has arrived, after waiting up to `wait_s` for a first sample."""
+        batches = []
+        try:
+            if wait_s:
+                batches.append(self._inlet.pull_chunk(wait_s, max_samples=1))
+            while self._inlet.samples_available():
+                batches.append(self._inlet.pull_chunk(0.0, self._batch))
+        except lsl_faults():
+            time.sleep(wait_s)  # Callers pace themselves by this wait.
+        batches = [batch for batch in batches if len(batch[1])]
+        if not batches:
+            return _NO_SAMPLES
+        values, stamps = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+        if self._is_text:
+            texts = [[raw.decode(errors="replace") for raw in row] for row in values]
+            values = np.array(texts, dtype=object)
+        self.received += len(stamps)
+        self._heard_at = time.monotonic()
+        return stamps, values
+
+    def refresh_offset(self) -> None:
+        """Take liblsl's latest estimate, if it has one. This never waits."""
+        with suppress(*lsl_faults()):
+            offset_s = float(self._inlet.time_correction(0.0))
+            # On one machine the estimate is only noise, which would move samples between windows.
+            same_host = self.source.description.host == socket.gethostname()
+            self.offset_s = 0.0 if same_host and abs(offset_s) < _SAME_CLOCK_S else offset_s
