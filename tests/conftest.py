@@ -1,11 +1,18 @@
 import os
+import secrets
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from cohelm_service.streams.lsl import SESSION_VARIABLE
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+# Set before any use of LSL, and inherited by every process that a test starts.
+os.environ[SESSION_VARIABLE] = f"cohelm-test-{secrets.token_hex(4)}"
 
 
 @pytest.fixture(scope="session")
@@ -15,6 +22,25 @@ def real_data():
     if not folder:
         pytest.skip("needs real recordings: set COHELM_TEST_DATA to their folder")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def page():
+    """A page in the system's Chromium. Any error in its scripts fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        opened = browser.new_page(viewport={"width": 1280, "height": 720})
+        opened.set_default_timeout(60_000)
+        errors = []
+        opened.on("pageerror", lambda error: errors.append(error))
+        yield opened
+        browser.close()
+    assert not errors
 
 
 def pytest_addoption(parser):

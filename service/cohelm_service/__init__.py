@@ -1,1 +1,6 @@
 """Everything with a socket or a clock: the daemon, its API and console, and the game."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi, and imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cohelm_models.errors import CohelmError
-from cohelm_service.cli import data, games, live, models
+from cohelm_service.cli import data, demo, games, models, playing, serve
 from cohelm_service.cli.output import say
 
 app = typer.Typer(
@@ -17,10 +17,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(live.demo)
-app.command()(live.serve)
+app.command()(demo.demo)
+app.command()(serve.serve)
 app.command()(games.game)
-app.command()(games.play)
+app.command()(playing.play)
 app.command("import")(data.import_sources)
 app.command()(data.simulate)
 app.command()(data.replay)

@@ -1,0 +1,1 @@
+from .link.client import GameClient as GameClient

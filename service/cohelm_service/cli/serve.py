@@ -1,0 +1,53 @@
+"""`serve`."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cohelm_service.cli.output import AsJson, report, say
+
+
+def serve(
+    bundle: Annotated[
+        str | None, typer.Option(help="The bundle that missions use unless they name another.")
+    ] = None,
+    config: Annotated[Path | None, typer.Option(help="The lab's TOML configuration.")] = None,
+    data: Annotated[Path, typer.Option(help="Where all that is recorded goes.")] = Path(
+        "cohelm-data"
+    ),
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="For the console; by default 8577.")
+    ] = None,
+    link: Annotated[
+        str | None, typer.Option(help="Where the game connects; by default tcp://127.0.0.1:5577.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the daemon, its REST API and the console, until Ctrl-C."""
+    from cohelm_service.api.service import running_service
+    from cohelm_service.missions.config import LabConfig
+
+    given = {name: value for name, value in (("port", port), ("link", link)) if value is not None}
+    lab = (LabConfig.read(config) if config else LabConfig()).model_copy(update=given)
+    with suppress(KeyboardInterrupt), running_service(data, lab, bundle) as service:
+        daemon = service.daemon
+        if daemon.shelf.default and daemon.shelf.default.bundle.simulated:
+            say(f"The bundle {bundle} was trained on simulated players.")
+        report(
+            as_json,
+            {
+                "console": service.console_url,
+                "url": service.url,
+                "token": service.token,
+                "link": daemon.link_address,
+                "data": str(daemon.folder),
+            },
+            f"Console:   {service.console_url}\n"
+            f"Game link: {daemon.link_address}\n"
+            f"Data:      {daemon.folder}",
+        )
+        while True:
+            time.sleep(1)
