@@ -26,7 +26,14 @@ MIN_SIGNAL_S = 2.5
 """The detector learns its thresholds from two seconds, and reads them without a bounds check."""
 MAX_BRIDGED_S = 0.011
 QRS_HALF_S = 0.05
-MIN_RIVAL_HEIGHT = 0.3
+CERTAIN_LIKENESS = 0.9
+RIVAL_HEIGHT = 0.3
+"""A proposed beat of another shape and this height, where the usual is 1, may be a real one."""
+T_WAVE_S = 0.4
+P_WAVE_S = 0.27
+QUIET_HEIGHT = 0.17
+"""Between one beat's T wave and the next one's P wave, a heart is silent."""
+QUIET_IN_MEDIANS = 6.0
 
 
 class BeatFinder:
@@ -44,13 +51,19 @@ class BeatFinder:
         signal, broken = _average_blocks(ecg, lost, self._block, self._rate_hz)
         _filter_both_ways(signal, self._sections)
         _turn_upright(signal, self._rate_hz)
+        noise = median(np.abs(signal))
         proposed = propose_beats(signal, self._rate_hz)
-        template = commonest_shape(signal, proposed, self._rate_hz)
-        beats = match_shape(signal, template, self._rate_hz)
-        end_s, rr_s, whole, undisturbed = _between_beats(
-            beats, proposed, signal, broken, times_s, self._block, self._rate_hz
+        template = commonest_shape(signal, proposed, noise, self._rate_hz)
+        beats, likeness = match_shape(signal, template, self._rate_hz)
+
+        samples = beats * self._block + (self._block - 1) / 2
+        before = samples.astype(np.int64)
+        beats_s = times_s[before] + (samples - before) / (self._rate_hz * self._block)
+        rr_s = beats_s[1:] - beats_s[:-1]
+        whole, certain = _inspect_intervals(
+            beats, likeness, proposed, signal, broken, noise, self._rate_hz
         )
-        return Intervals(end_s, rr_s, normal_intervals(rr_s, whole, undisturbed))
+        return Intervals(beats_s[1:], rr_s, normal_intervals(rr_s, whole, certain))
 
 
 def propose_beats(filtered: Floats, rate_hz: float) -> Ints:
@@ -60,7 +73,23 @@ def propose_beats(filtered: Floats, rate_hz: float) -> Ints:
     padded = np.concatenate((filtered, np.zeros(int(3 * REFRACTORY_S * rate_hz))))
     slope = np.correlate(padded, (-1.0, -2.0, 0.0, 2.0, 1.0), "same")
     energy = _squared_moving_integration(slope, int(INTEGRATION_S * rate_hz))
-    return np.flatnonzero(_thresholding(padded, energy, rate_hz)[: len(filtered)])
+    peaks = np.flatnonzero(_thresholding(padded, energy, rate_hz)[: len(filtered)])
+    return _climb_to_beats(peaks, filtered, int(REFRACTORY_S * rate_hz))
+
+
+@kernel
+def _climb_to_beats(peaks: Ints, signal: Floats, reach: int) -> Ints:
+    """After a pause the detector settles for a P wave and skips the beat beside it. Undo that."""
+    count = 0
+    for peak in peaks:
+        top = peak
+        for i in range(max(peak - reach, 0), min(peak + reach + 1, len(signal))):
+            if signal[i] > max(signal[top], 2 * signal[peak]):
+                top = i
+        if count == 0 or top != peaks[count - 1]:
+            peaks[count] = top
+            count += 1
+    return peaks[:count]
 
 
 @kernel
@@ -70,7 +99,7 @@ def _average_blocks(ecg: Floats, lost: Bools, block: int, rate_hz: float) -> tup
     level, origin, missing = 0.0, np.nan, 0
     for i in range(len(signal)):
         for j in range(i * block, (i + 1) * block):
-            if abs(ecg[j]) < 1e30:
+            if abs(ecg[j]) < 1e30:  # not NaN, and safe to square
                 if lost[j] or np.isnan(origin) or missing > MAX_BRIDGED_S * rate_hz * block:
                     origin, broken[i] = ecg[j] - level, True
                 level, missing = ecg[j] - origin, 0
@@ -83,36 +112,21 @@ def _average_blocks(ecg: Floats, lost: Bools, block: int, rate_hz: float) -> tup
 
 @kernel
 def _filter_both_ways(signal: Floats, sections: Floats) -> None:
-    """Two second-order sections, forwards then backwards, which leaves each peak in its place."""
-    b0, b1, b2, a1, a2 = (
-        sections[0, 0],
-        sections[0, 1],
-        sections[0, 2],
-        sections[0, 4],
-        sections[0, 5],
-    )
-    d0, d1, d2, c1, c2 = (
-        sections[1, 0],
-        sections[1, 1],
-        sections[1, 2],
-        sections[1, 4],
-        sections[1, 5],
-    )
-    for direction in (1, -1):
-        start = 0 if direction > 0 else len(signal) - 1
-        u1 = u2 = v1 = v2 = 0.0
-        for step in range(len(signal)):
-            i = start + direction * step
-            middle = b0 * signal[i] + u1
-            u1, u2 = b1 * signal[i] - a1 * middle + u2, b2 * signal[i] - a2 * middle
-            signal[i] = d0 * middle + v1
-            v1, v2 = d1 * middle - c1 * signal[i] + v2, d2 * middle - c2 * signal[i]
+    """Second-order sections, forwards then backwards, which leaves each peak in its place."""
+    for start, stop, direction in ((0, len(signal), 1), (len(signal) - 1, -1, -1)):
+        for section in range(len(sections)):
+            b0, b1, b2, _, a1, a2 = sections[section]
+            near = far = 0.0
+            for i in range(start, stop, direction):
+                before = signal[i]
+                signal[i] = after = b0 * before + near
+                near, far = b1 * before + far - a1 * after, b2 * before - a2 * after
 
 
 @kernel
 def _turn_upright(signal: Floats, rate_hz: float) -> None:
     """Scale the usual beat to +1, and clip artefacts, which would blind the detector for long."""
-    span = int(1.2 * rate_hz)
+    span = int(2 * rate_hz)
     highs, lows = np.zeros(len(signal) // span), np.zeros(len(signal) // span)
     for part in range(len(highs)):
         for i in range(part * span, (part + 1) * span):
@@ -125,30 +139,31 @@ def _turn_upright(signal: Floats, rate_hz: float) -> None:
 
 
 @kernel
-def _between_beats(
+def _inspect_intervals(
     beats: Floats,
+    likeness: Floats,
     proposed: Ints,
     signal: Floats,
     broken: Bools,
-    times_s: Floats,
-    block: int,
+    noise: float,
     rate_hz: float,
-) -> tuple[Floats, Floats, Bools, Bools]:
-    """Each interval's end and length, whether it has no hole, and whether it has no rival beat."""
+) -> tuple[Bools, Bools]:
+    """Whether each interval has no hole, and whether it is surely from one beat to the next.
+
+    Without the second test, an ectopic beat after every normal one would pass for half the rate.
+    """
     count = max(len(beats) - 1, 0)
-    end_s, rr_s = np.empty(count), np.empty(count)
-    whole, undisturbed = np.ones(count, np.bool_), np.ones(count, np.bool_)
-    margin, refractory = int(QRS_HALF_S * rate_hz), REFRACTORY_S * rate_hz
-    opens_s = np.nan
-    for k in range(len(beats)):
-        sample = beats[k] * block + (block - 1) / 2
-        beat_s = times_s[int(sample)] + (sample - int(sample)) / (rate_hz * block)
-        if k > 0:
-            end_s[k - 1], rr_s[k - 1] = beat_s, beat_s - opens_s
-            for i in range(int(beats[k - 1]) - margin, int(beats[k]) + margin):
-                whole[k - 1] &= not broken[i]
-            for rival in proposed:
-                if beats[k - 1] + refractory < rival < beats[k] - refractory:
-                    undisturbed[k - 1] &= signal[rival] < MIN_RIVAL_HEIGHT
-        opens_s = beat_s
-    return end_s, rr_s, whole, undisturbed
+    whole, certain = np.ones(count, np.bool_), np.ones(count, np.bool_)
+    margin, refractory = QRS_HALF_S * rate_hz, REFRACTORY_S * rate_hz
+    quiet = max(QUIET_HEIGHT, QUIET_IN_MEDIANS * noise)
+    for k in range(count):
+        opens, closes = beats[k], beats[k + 1]
+        for i in range(int(opens - margin), int(closes + margin)):
+            whole[k] &= not broken[i]
+        certain[k] = min(likeness[k], likeness[k + 1]) > CERTAIN_LIKENESS
+        for rival in proposed:
+            if opens + refractory < rival < closes - refractory:
+                certain[k] &= signal[rival] < RIVAL_HEIGHT
+        for i in range(int(opens + T_WAVE_S * rate_hz), int(closes - P_WAVE_S * rate_hz)):
+            certain[k] &= abs(signal[i]) < quiet
+    return whole, certain

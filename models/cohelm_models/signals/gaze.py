@@ -7,6 +7,7 @@ import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.compiled import kernel
+from cohelm_models.errors import CohelmError
 from cohelm_models.task import Area
 
 MIN_FIXATION_S = 0.08 - 1e-6
@@ -21,6 +22,10 @@ class Fixations:
     end_s: Floats
     x: Floats
     y: Floats
+
+    def __post_init__(self) -> None:
+        if not len(self.start_s) == len(self.end_s) == len(self.x) == len(self.y):
+            raise CohelmError("Fixations need start_s, end_s, x and y of the same length")
 
 
 NO_FIXATIONS = Fixations(np.empty(0), np.empty(0), np.empty(0), np.empty(0))

@@ -10,11 +10,14 @@ from cohelm_models.arrays import Floats, Ints
 from cohelm_models.compiled import kernel
 from cohelm_models.signals.fixations import FROZEN_S, find_fixations, usable_samples
 from cohelm_models.signals.gaze import MIN_FIXATION_S, NO_FIXATIONS, Fixations, gaze_measures
-from cohelm_models.signals.samples import Samples, as_table
+from cohelm_models.signals.samples import EDGE_TOLERANCE_S, Samples, as_table
 from cohelm_models.signals.stamps import spread_bursts
 from cohelm_models.task import Task
 
 MIN_QUALITY = 0.7 - 1e-6
+MAX_STEP_S = 0.0423
+"""A tracker slower than 24 Hz has fewer than two samples in the shortest fixation."""
+CONTIGUOUS_S = 0.0103
 _NOTHING = np.empty((0, 4))
 
 
@@ -59,10 +62,15 @@ class GazeMeter(ABC):
     def push(self, stamps: Floats, values: Floats) -> None: ...
 
     def measure(self, start_s: float, end_s: float) -> dict[str, float]:
+        start_s, end_s = start_s + EDGE_TOLERANCE_S, end_s + EDGE_TOLERANCE_S
         rows, quality = self._fixations(start_s, end_s)
         starts_s, ends_s, x, y = rows[rows[:, 1].searchsorted(start_s, "right") :].T.copy()
         counted_from_s = starts_s
-        if len(starts_s) and starts_s[0] < start_s and abs(start_s - self._last_end_s) < 0.01:
+        if (
+            len(starts_s)
+            and starts_s[0] < start_s
+            and abs(start_s - self._last_end_s) < CONTIGUOUS_S
+        ):
             counted_from_s = self._join_up(starts_s, start_s)
         self._last_end_s = end_s
         self.last_fixations = Fixations(starts_s, ends_s, x, y)
@@ -86,7 +94,7 @@ class GazeMeter(ABC):
 
     @abstractmethod
     def _fixations(self, start_s: float, end_s: float) -> tuple[Floats, float]:
-        """A row of start, end, x and y for each fixation up to `end_s`, and the window's quality."""
+        """A row of start, end, x and y for each fixation, and the window's quality."""
 
 
 class RawGazeMeter(GazeMeter):
@@ -114,7 +122,7 @@ class RawGazeMeter(GazeMeter):
         if len(stamps) < 2:
             return _NOTHING, 0.0
         times_s, step_s = spread_bursts(stamps, self._rate_hz)
-        if not 1e-5 < step_s < MIN_FIXATION_S / 1.9:
+        if not 1e-5 < step_s < MAX_STEP_S:
             return _NOTHING, 0.0
         times_s, x, y = usable_samples(times_s, points)
         rows, steady = find_fixations(times_s, x, y, step_s, self._width_deg, self._height_deg)
@@ -127,6 +135,7 @@ class FixationMeter(GazeMeter):
 
     SACCADE_S = 0.1
     """The time before each fixation that its saccade accounts for."""
+    LONGEST_S = 30.0003
 
     def __init__(self, task: Task, layout: GazeLayout, duration: int, scale_s: float) -> None:
         super().__init__(task)
@@ -145,7 +154,7 @@ class FixationMeter(GazeMeter):
         rows: list[tuple[float, float, float, float]] = []
         for stop_s, (x, y, duration) in zip(stamps.tolist(), events.tolist(), strict=True):
             begin_s = stop_s - duration * self._scale_s
-            if math.isnan(x) or not MIN_FIXATION_S <= stop_s - begin_s < 60:
+            if math.isnan(x) or not MIN_FIXATION_S <= stop_s - begin_s < self.LONGEST_S:
                 continue
             # Some trackers report a fixation again and again as it grows.
             if rows and begin_s < (rows[-1][0] + rows[-1][1]) / 2:

@@ -6,6 +6,7 @@ import numpy as np
 
 from cohelm_models.arrays import Bools, Floats
 from cohelm_models.compiled import kernel
+from cohelm_models.errors import CohelmError
 
 HEART_MEASURES = ("hr_bpm", "rmssd_ms", "sdnn_ms", "heart_quality")
 
@@ -25,6 +26,10 @@ class Intervals:
     """The time of the closing beat."""
     rr_s: Floats
     normal: Bools
+
+    def __post_init__(self) -> None:
+        if not len(self.end_s) == len(self.rr_s) == len(self.normal):
+            raise CohelmError("Intervals need end_s, rr_s and normal of the same length")
 
 
 NO_INTERVALS = Intervals(np.empty(0), np.empty(0), np.empty(0, np.bool_))

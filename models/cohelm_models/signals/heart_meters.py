@@ -7,7 +7,7 @@ import numpy as np
 from cohelm_models.arrays import Floats
 from cohelm_models.signals.heart import NO_INTERVALS, Intervals, heart_measures
 from cohelm_models.signals.rhythm import SHORTEST_RR_S, normal_intervals
-from cohelm_models.signals.samples import Samples, as_table
+from cohelm_models.signals.samples import EDGE_TOLERANCE_S, Samples, as_table
 from cohelm_models.signals.stamps import date_by_count
 
 CONTEXT_S = 3.0003
@@ -28,6 +28,7 @@ class HeartMeter(ABC):
             self._samples.add(stamps, as_table(stamps, values, self._column.stop)[:, self._column])
 
     def measure(self, start_s: float, end_s: float) -> dict[str, float]:
+        start_s, end_s = start_s + EDGE_TOLERANCE_S, end_s + EDGE_TOLERANCE_S
         stamps, values = self._samples.take(start_s, end_s, CONTEXT_S)
         found = self._intervals(stamps, values.ravel())
         inside = slice(*found.end_s.searchsorted((start_s, end_s), "right"))
@@ -42,7 +43,7 @@ class HeartMeter(ABC):
 
 
 class EcgMeter(HeartMeter):
-    MIN_LOSS_S = 0.0055
+    MIN_LOSS_S = 0.0053
     JITTER_S = 0.05
 
     def __init__(self, channel: int, rate_hz: float) -> None:

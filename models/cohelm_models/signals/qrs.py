@@ -4,7 +4,6 @@ import numpy as np
 
 from cohelm_models.arrays import Floats, Ints
 from cohelm_models.compiled import inlined, kernel
-from cohelm_models.signals.medians import median
 
 HALF_WIDTH_S = 0.09
 REFRACTORY_S = 0.2
@@ -26,7 +25,7 @@ def _dot(a: Floats, a_start: int, b: Floats, b_start: int, length: int) -> float
 
 
 @kernel
-def commonest_shape(signal: Floats, proposed: Ints, rate_hz: float) -> Floats:
+def commonest_shape(signal: Floats, proposed: Ints, noise: float, rate_hz: float) -> Floats:
     """The mean of the largest family of like beats, or zeros if none stands out of the noise."""
     half = int(HALF_WIDTH_S * rate_hz)
     width = 2 * half + 1
@@ -56,17 +55,14 @@ def commonest_shape(signal: Floats, proposed: Ints, rate_hz: float) -> Floats:
             members += 1
             for i in range(width):
                 template[i] += (signal[starts[b] + i] - template[i]) / members
-    sizes = np.empty(len(signal))
-    for i in range(len(signal)):
-        sizes[i] = abs(signal[i])
-    if members < 3 or template[half] < MIN_PROMINENCE * median(sizes):
+    if members < 3 or template[half] < MIN_PROMINENCE * noise:
         return np.zeros(width)
     return template
 
 
 @kernel
-def match_shape(signal: Floats, template: Floats, rate_hz: float) -> Floats:
-    """The fractional index of each place where the signal has the template's shape and size."""
+def match_shape(signal: Floats, template: Floats, rate_hz: float) -> tuple[Floats, Floats]:
+    """Where the signal has the template's shape and size, as fractional indices, and how alike."""
     width = len(template)
     half, energy = width // 2, _dot(template, 0, template, 0, width)
     fit = np.zeros(len(signal) - width + 1)
@@ -75,7 +71,8 @@ def match_shape(signal: Floats, template: Floats, rate_hz: float) -> Floats:
         for i in range(len(fit)):
             fit[i] += weight * shifted[i]
 
-    beats, count, last_score = np.empty(len(fit)), 0, 0.0
+    beats, likenesses = np.empty(len(fit)), np.empty(len(fit))
+    count, last_score = 0, 0.0
     for i in range(1, len(fit) - 1):
         if not (1 / MAX_SIZE_RATIO < fit[i] < MAX_SIZE_RATIO and fit[i - 1] < fit[i] >= fit[i + 1]):
             continue
@@ -90,6 +87,6 @@ def match_shape(signal: Floats, template: Floats, rate_hz: float) -> Floats:
             if score <= last_score:
                 continue
             count -= 1
-        beats[count], last_score = i + half + shift, score
+        beats[count], likenesses[count], last_score = i + half + shift, likeness, score
         count += 1
-    return beats[:count]
+    return beats[:count], likenesses[:count]

@@ -1,6 +1,7 @@
 """One stream's samples, kept until the windows that need them have been measured."""
 
 from collections import deque
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -8,9 +9,11 @@ from cohelm_models.arrays import Floats
 from cohelm_models.compiled import kernel
 from cohelm_models.errors import CohelmError
 
-MAX_STEP_BACK_S = 1.05
+MAX_STEP_BACK_S = 1.0503
 """Packets that are stamped on arrival and dated backwards overlap by up to a packet's length."""
-MAX_STEP_FORWARD_S = 60.05
+MAX_STEP_FORWARD_S = 60.0003
+EDGE_TOLERANCE_S = 5e-7
+"""Meters move a window this much later, so that rounding puts no sample on the wrong side."""
 
 
 def as_table(stamps: Floats, values: Floats, channels: int) -> Floats:
@@ -58,34 +61,29 @@ class Samples:
     def take(self, start_s: float, end_s: float, context_s: float) -> tuple[Floats, Floats]:
         """The samples of (start_s - context_s, end_s], forgetting those that came before them.
 
-        The stamps never fall. Both arrays are views, valid until the next `add`.
+        The stamps never fall. Both arrays are views, valid until the next `add`. They are empty
+        if the window itself has no sample.
         """
-        starts = [*self._run_starts]
-        past = 0
-        for run, (first, stop) in enumerate(zip(starts, [*starts[1:], self._size], strict=True)):
-            if first == stop or self._stamps[stop - 1] <= start_s:
-                past += past == run
-            elif self._stamps[first] <= end_s:
-                return self._read(run, stop, start_s - context_s, end_s)
-        # The last run stays, since it may go on.
-        run = min(past, len(starts) - 1)
-        if past == len(starts):
-            self._read(run, self._size, start_s - context_s, end_s)
-        else:
-            self._forget_runs(run)
-        return self._stamps[:0], self._values[:0]
-
-    def _read(self, run: int, stop: int, after_s: float, until_s: float) -> tuple[Floats, Floats]:
-        self._forget_runs(run)
+        for _ in range(self._run_for(start_s, end_s)):
+            self._run_starts.popleft()
         first = self._run_starts[0]
-        low, high = first + self._stamps[first:stop].searchsorted((after_s, until_s), "right")
+        stop = self._run_starts[1] if len(self._run_starts) > 1 else self._size
+        limits_s = (start_s - context_s, start_s, end_s)
+        low, inside, high = first + self._stamps[first:stop].searchsorted(limits_s, "right")
         # One sample stays behind, for the next stamp to be compared with.
         self._run_starts[0] = max(first, int(low) - 1)
-        return self._stamps[low:high], self._values[low:high]
+        wanted = slice(low, high if high > inside else low)
+        return self._stamps[wanted], self._values[wanted]
 
-    def _forget_runs(self, count: int) -> None:
-        for _ in range(count):
-            self._run_starts.popleft()
+    def _run_for(self, start_s: float, end_s: float) -> int:
+        """The earliest run that reaches into the window, or else the earliest that is not over."""
+        over = 0
+        for run, (first, stop) in enumerate(pairwise(chain(self._run_starts, [self._size]))):
+            if first == stop or self._stamps[stop - 1] <= start_s:
+                over += over == run
+            elif self._stamps[first] <= end_s:
+                return run
+        return min(over, len(self._run_starts) - 1)
 
     def _make_room(self, extra: int) -> None:
         first, kept = self._run_starts[0], len(self)

@@ -7,6 +7,7 @@ from cohelm_models.compiled import kernel
 from cohelm_models.signals.medians import median
 
 MAX_RATE_ERROR = 0.01
+PAUSE_S = 0.0503
 
 
 @kernel
@@ -62,7 +63,7 @@ def spread_bursts(stamps: Floats, rate_hz: float) -> tuple[Floats, float]:
     times_s = np.empty(count)
     for i in range(count - 1):
         times_s[i] = stamps[i + 1] - stamps[i]
-    step_s = median(times_s[:-1])
+    step_s = median(times_s[:-1]) if rate_hz > 0 else _mean_without_pauses(times_s[:-1])
     expected_s = (stamps[-1] - stamps[0]) / (count - 1)
     if rate_hz > 0:
         expected_s = min(expected_s, 1 / rate_hz)
@@ -75,3 +76,12 @@ def spread_bursts(stamps: Floats, rate_hz: float) -> tuple[Floats, float]:
     for i in range(count - 2, -1, -1):
         times_s[i] = min(stamps[i], times_s[i + 1] - least_step_s)
     return times_s, step_s
+
+
+@kernel
+def _mean_without_pauses(steps_s: Floats) -> float:
+    total_s = count = 0.0
+    for step_s in steps_s:
+        if step_s < PAUSE_S:
+            total_s, count = total_s + step_s, count + 1
+    return total_s / count

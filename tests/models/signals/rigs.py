@@ -4,6 +4,7 @@ import numpy as np
 
 from cohelm_models.signals.devices import Device, open_meter
 from cohelm_models.signals.gaze import Fixations
+from cohelm_models.signals.heart import Intervals, heart_measures
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import firefighter_task
 
@@ -100,3 +101,15 @@ def simulated_gaze(duration_s, rate_hz=250, noise_px=1.5, seed=0):
     path = np.column_stack([np.interp(stamps, knots_s, axis.repeat(2)) for axis in (x, y)])
     pixels = path * SCREEN_PX + rng.normal(0, noise_px, path.shape)
     return stamps, pixels, Fixations(starts_s, ends_s, x, y)
+
+
+def total(measures, suffix):
+    """The sum over all areas of one kind of measure."""
+    return sum(values for name, values in measures.items() if name.endswith(suffix))
+
+
+def true_heart(beats_s, duration_s):
+    rr_s = np.diff(beats_s)
+    return heart_measures(
+        Intervals(beats_s[1:], rr_s, rr_s > 0), np.arange(0, duration_s + 1, 10.0)
+    )
