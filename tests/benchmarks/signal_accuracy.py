@@ -40,7 +40,7 @@ def neurokit_beats(samples, rate_hz):
 def pymovements_labels(threshold_deg_s):
     def labels(record):
         import pymovements
-        from pymovements.gaze.transforms_numpy import pix2deg, pos2vel
+        from pymovements.transforms.numpy import pix2deg, pos2vel
 
         pixels = np.where((record["xy"] == 0).all(axis=1, keepdims=True), np.nan, record["xy"])
         degrees = pix2deg(
