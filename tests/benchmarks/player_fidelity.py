@@ -1,6 +1,7 @@
 """Simulated players against the thesis's lab and the real online missions.
 
 Run as `python -m tests.benchmarks.player_fidelity`. The crowd needs COHELM_TEST_DATA.
+It takes about three minutes, most of them to train classifiers.
 """
 
 import os

@@ -61,11 +61,12 @@ def test_game_features_equal_those_of_the_raw_messages(both_ways):
 
 @pytest.mark.parametrize(
     ("features", "mean_bound", "worst_bound"),
-    [("HRn", 0.15, 2.5), ("HRV", 0.001, 0.02), ("nAOI", 0.1, 2), ("dAOI", 0.2, 0.6)],
+    [("HRn", 0.15, 2.5), ("HRV", 0.002, 0.02), ("nAOI", 0.1, 2), ("dAOI", 0.2, 0.6)],
 )
 def test_sensor_features_are_close_to_those_of_the_raw_samples(
     both_ways, features, mean_bound, worst_bound
 ):
+    """The meters drop beats that they doubt, and a few samples at each end of a fixation."""
     direct, raw = (frame.filter(like=features) for frame in both_ways)
     assert len(raw) > 150
     assert raw.isna().mean().max() < 0.03

@@ -49,6 +49,8 @@ class Game:
         self._inputs = blank(Inputs)
         self._waiting: deque[tuple[int, bool]] = deque()
         self._log = messages.new_log()[:1]
+        # Compile now, on a throwaway world, so that the first step is as fast as the rest.
+        rules.step(new_world(seed), self._inputs, False, False, self.step_ms)
 
     @property
     def elapsed_s(self) -> float:
