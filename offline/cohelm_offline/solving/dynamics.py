@@ -38,9 +38,9 @@ class Dynamics(NamedTuple):
 
 
 class Branches(NamedTuple):
-    """For each observation, the next belief times its probability, as `count` non-zero entries."""
+    """For each observation, the next belief times its probability, as `length` non-zero entries."""
 
-    count: Ints  # (O,)
+    length: Ints  # (O,)
     support: Ints  # (O,)
     places: Ints  # (O, widest)
     masses: Floats  # (O, widest)
@@ -76,9 +76,9 @@ def _rows(matrix: SparseRows) -> Rows:
 
 def empty_branches(model: Dynamics) -> Branches:
     shape = (model.n_observations, model.members.shape[1])
-    count, support = np.zeros((2, model.n_observations), dtype=np.int64)
+    length, support = np.zeros((2, model.n_observations), dtype=np.int64)
     places = np.zeros(shape, dtype=np.int64)
-    return Branches(count, support, places, np.zeros(shape), np.zeros(len(model.place_of)))
+    return Branches(length, support, places, np.zeros(shape), np.zeros(len(model.place_of)))
 
 
 @kernel
@@ -96,7 +96,7 @@ def branch(model: Dynamics, support: int, belief: Floats, action: int, out: Bran
                 out.predicted[moves.column[move]] += belief[place] * moves.weight[move]
 
     for seen in range(model.n_observations):
-        out.count[seen] = 0
+        out.length[seen] = 0
     pair = support * n_actions + action
     for arrival in range(reached.first[pair], reached.first[pair + 1]):
         state = reached.column[arrival]
@@ -107,7 +107,7 @@ def branch(model: Dynamics, support: int, belief: Floats, action: int, out: Bran
             if mass > 0:
                 seen = sights.column[sight]
                 out.support[seen] = model.support_of[state]
-                out.places[seen, out.count[seen]] = model.place_of[state]
-                out.masses[seen, out.count[seen]] = mass
-                out.count[seen] += 1
+                out.places[seen, out.length[seen]] = model.place_of[state]
+                out.masses[seen, out.length[seen]] = mass
+                out.length[seen] += 1
     return reward

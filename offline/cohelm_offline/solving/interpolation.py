@@ -14,85 +14,97 @@ from cohelm_models.compiled import kernel
 from cohelm_offline.solving.points import Shelf, dot_columns
 
 _MAX_PIVOTS = 32
+# A wide belief needs too many pivots to reach the optimum: more points pay better there.
+_WIDE, _PIVOTS_IF_WIDE = 16, 2
 _SMALLEST_PIVOT = 1e-9
 _ROUNDING = 1e-14
 _SAME_BELIEF = 1 - 1e-9
 
 
 class Simplex(NamedTuple):
-    """Working space. The inverse of the basis is the product of the pivots made so far."""
+    """Costs and working space. The basis's inverse is the product of the pivots made so far."""
 
+    tolerance: float  # the smallest saving worth a pivot
+    point_costs: Floats  # (P,)
+    column_costs: Floats  # (N,)
+    fit: Floats  # (N,), how much of each column the belief can hold
+    scores: Floats  # (N,)
+    belief: Floats  # (widest,)
     basis: Ints  # (widest,), shelf columns; -1 for a corner that has never left
+    basis_costs: Floats  # (widest,)
     weight: Floats  # (widest,)
     price: Floats  # (widest,)
     pivot_rows: Ints  # (pivots,)
     pivot_columns: Floats  # (pivots, widest)
-    fit: Floats  # (N,), how much of each point the belief can hold
-    scores: Floats  # (N,)
+    mixed_points: Ints  # (2 * widest,), the result
+    mixed_masses: Floats  # (2 * widest,)
 
 
-def empty_simplex(shelf: Shelf) -> Simplex:
+def empty_simplex(shelf: Shelf, costs: Floats, tolerance: float) -> Simplex:
     widest, n_columns = shelf.table.shape
     return Simplex(
-        np.zeros(widest, dtype=np.int64),
-        np.zeros(widest),
-        np.zeros(widest),
-        np.zeros(_MAX_PIVOTS, dtype=np.int64),
-        np.zeros((_MAX_PIVOTS, widest)),
-        np.zeros(n_columns),
-        np.zeros(n_columns),
+        tolerance=tolerance,
+        point_costs=costs,
+        column_costs=costs[shelf.point],
+        fit=np.zeros(n_columns),
+        scores=np.zeros(n_columns),
+        belief=np.zeros(widest),
+        basis=np.zeros(widest, dtype=np.int64),
+        basis_costs=np.zeros(widest),
+        weight=np.zeros(widest),
+        price=np.zeros(widest),
+        pivot_rows=np.zeros(_MAX_PIVOTS, dtype=np.int64),
+        pivot_columns=np.zeros((_MAX_PIVOTS, widest)),
+        mixed_points=np.zeros(2 * widest, dtype=np.int64),
+        mixed_masses=np.zeros(2 * widest),
     )
 
 
 @kernel
 def interpolate(
-    shelf: Shelf,
-    costs: Floats,
-    support: int,
-    places: Ints,
-    belief: Floats,
-    corner_costs: Floats,
-    tolerance: float,
-    work: Simplex,
-) -> None:
-    """Leave the mixture in `work.basis` and `work.weight`, and the corners' share in `belief`.
-
-    `costs` has a value for each column of the shelf. `belief` and `corner_costs` have one for each
-    of the `places`.
-    """
-    size, low = len(places), shelf.first[support]
+    shelf: Shelf, support: int, states: Ints, places: Ints, masses: Floats, work: Simplex
+) -> int:
+    """Split the `masses` at some `places` of a support among points. Returns how many it takes."""
+    size, low, total = len(places), shelf.first[support], 0.0
     for row in range(size):
-        work.basis[row], work.weight[row] = -1, belief[row]
-    if size == 1:
-        return
-    twin = _measure_fit(shelf, support, places, belief, work)
+        total += masses[row]
+    for row in range(size):
+        work.belief[row] = work.weight[row] = masses[row] / total
+        work.basis[row], work.basis_costs[row] = -1, work.point_costs[states[places[row]]]
+
+    twin = _measure_fit(shelf, support, places, work)
     if twin >= 0:
         # Even on a tie, so that the search for new points is led through this one.
         work.basis[0], work.weight[0] = low + twin, 1.0
     else:
-        for n_pivots in range(_MAX_PIVOTS if size <= 16 else 2):
-            _set_prices(costs, corner_costs, size, n_pivots, work)
-            entering, best = -1, tolerance
-            n_columns = dot_columns(shelf, support, places, work.price, work.scores)
-            own_costs = costs[low : low + n_columns]
-            for column in range(n_columns):
-                saving = (work.scores[column] - own_costs[column]) * work.fit[column]
-                if saving > best:
-                    entering, best = column, saving
+        for n_pivots in range(_MAX_PIVOTS if size <= _WIDE else _PIVOTS_IF_WIDE):
+            entering = _choose_column(shelf, support, places, n_pivots, work)
             if entering < 0 or not _pivot(shelf, places, low + entering, n_pivots, work):
                 break
-    _leave_rest_to_corners(shelf, places, belief, work)
+
+    _leave_rest_to_corners(shelf, places, work)
+    count = 0
+    for row in range(size):
+        if work.basis[row] >= 0 and total * work.weight[row] > 0:
+            work.mixed_points[count] = shelf.point[work.basis[row]]
+            work.mixed_masses[count] = total * work.weight[row]
+            count += 1
+        if total * work.belief[row] > 0:
+            work.mixed_points[count] = states[places[row]]
+            work.mixed_masses[count] = total * work.belief[row]
+            count += 1
+    return count
 
 
 @kernel
-def _measure_fit(shelf: Shelf, support: int, places: Ints, belief: Floats, work: Simplex) -> int:
+def _measure_fit(shelf: Shelf, support: int, places: Ints, work: Simplex) -> int:
     """Fill `work.fit`. Returns the support's column that equals the belief, or -1."""
     low, high = shelf.first[support], shelf.first[support + 1]
     excess, inside = work.fit, work.scores
     for column in range(high - low):
         excess[column], inside[column] = 0.0, 0.0
     for row in range(len(places)):
-        masses, scale = shelf.table[places[row], low:high], 1 / (belief[row] + _ROUNDING)
+        masses, scale = shelf.table[places[row], low:high], 1 / (work.belief[row] + _ROUNDING)
         for column in range(high - low):
             excess[column] = max(excess[column], masses[column] * scale)
             inside[column] += masses[column]
@@ -105,18 +117,23 @@ def _measure_fit(shelf: Shelf, support: int, places: Ints, belief: Floats, work:
 
 
 @kernel
-def _set_prices(
-    costs: Floats, corner_costs: Floats, size: int, n_pivots: int, work: Simplex
-) -> None:
-    """The plane through the points of the basis, as its height at each corner."""
-    for row in range(size):
-        work.price[row] = corner_costs[row] if work.basis[row] < 0 else costs[work.basis[row]]
+def _choose_column(shelf: Shelf, support: int, places: Ints, n_pivots: int, work: Simplex) -> int:
+    """The column furthest below the plane through the basis, weighted by its fit, or -1."""
+    for row in range(len(places)):
+        work.price[row] = work.basis_costs[row]
     for pivot in range(n_pivots - 1, -1, -1):
-        leaving = work.pivot_rows[pivot]
-        rest, work.price[leaving] = work.price[leaving], 0.0
-        for row in range(size):
+        left = work.pivot_rows[pivot]
+        rest, work.price[left] = work.price[left], 0.0
+        for row in range(len(places)):
             rest -= work.price[row] * work.pivot_columns[pivot, row]
-        work.price[leaving] = rest / work.pivot_columns[pivot, leaving]
+        work.price[left] = rest / work.pivot_columns[pivot, left]
+
+    entering, best, costs = -1, work.tolerance, work.column_costs[shelf.first[support] :]
+    for column in range(dot_columns(shelf, support, places, work.price, work.scores)):
+        saving = (work.scores[column] - costs[column]) * work.fit[column]
+        if saving > best:
+            entering, best = column, saving
+    return entering
 
 
 @kernel
@@ -140,13 +157,14 @@ def _pivot(shelf: Shelf, places: Ints, entering: int, n_pivots: int, work: Simpl
         return False
     for row in range(size):
         work.weight[row] = max(work.weight[row] - step * direction[row], 0.0)
-    work.basis[leaving], work.weight[leaving], work.pivot_rows[n_pivots] = entering, step, leaving
+    work.basis[leaving], work.basis_costs[leaving] = entering, work.column_costs[entering]
+    work.weight[leaving], work.pivot_rows[n_pivots] = step, leaving
     return True
 
 
 @kernel
-def _leave_rest_to_corners(shelf: Shelf, places: Ints, belief: Floats, work: Simplex) -> None:
-    """Make the mixture add up to the belief, so that the bound does not rest on the pivots."""
+def _leave_rest_to_corners(shelf: Shelf, places: Ints, work: Simplex) -> None:
+    """Keep in `work.belief` what the basis leaves over, so that errors in pivots cannot matter."""
     size, mixed, shrink = len(places), work.price, 1.0
     for row in range(size):
         mixed[row] = 0.0
@@ -155,8 +173,9 @@ def _leave_rest_to_corners(shelf: Shelf, places: Ints, belief: Floats, work: Sim
             for row in range(size):
                 mixed[row] += work.weight[part] * shelf.table[places[row], work.basis[part]]
     for row in range(size):
-        if shrink * mixed[row] > belief[row] + _ROUNDING:
-            shrink = (belief[row] + _ROUNDING) / mixed[row]
+        if shrink * mixed[row] > work.belief[row] + _ROUNDING:
+            shrink = (work.belief[row] + _ROUNDING) / mixed[row]
     for row in range(size):
         work.weight[row] *= shrink
-        belief[row] = max(belief[row] - shrink * mixed[row], 0.0)
+        rest = work.belief[row] - shrink * mixed[row]
+        work.belief[row] = rest if rest > _ROUNDING else 0.0

@@ -60,16 +60,16 @@ def joined(*parts: Points) -> Points:
     return Points(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def shelve(model: Dynamics, points: Points, rows: Floats, chosen: Ints) -> Shelf:
-    """Shelve the `chosen` among `rows`, which has one row a point."""
-    order = chosen[np.argsort(points.support[chosen], kind="stable")]
-    first = np.searchsorted(points.support[order], np.arange(len(model.size) + 1))
+def shelve(model: Dynamics, support: Ints, rows: Floats, chosen: Ints) -> Shelf:
+    """Shelve the `chosen` among `rows`, each of which lies on its `support`."""
+    order = chosen[np.argsort(support[chosen], kind="stable")]
+    first = np.searchsorted(support[order], np.arange(len(model.size) + 1))
     return Shelf(first, order, np.ascontiguousarray(rows[order].T))
 
 
 def search_cost(model: Dynamics, shelf: Shelf) -> int:
-    """At most how many operations it takes to search the shelf for all successors of a point."""
-    return int((np.diff(shelf.first) * model.size).max()) * len(model.reward) * model.n_observations
+    """At most how many operations it takes to search the shelf for one action's successors."""
+    return int((np.diff(shelf.first) * model.size).max()) * model.n_observations
 
 
 @inlined
