@@ -11,7 +11,10 @@ from scipy.sparse import csr_array
 from cohelm_models.arrays import Floats, Ints
 from cohelm_models.compiled import kernel
 from cohelm_models.decision.pomdp import Pomdp, SparseRows
+from cohelm_models.errors import CohelmError
 from cohelm_offline.solving.supports import arrivals, find_supports, membership
+
+_MEMORY_GB = 2
 
 
 class Rows(NamedTuple):
@@ -27,6 +30,7 @@ class Dynamics(NamedTuple):
 
     discount: float
     n_observations: int
+    max_points: int
     reward: Floats  # (A, S)
     moves: Rows  # (A * S, S)
     sights: Rows  # (A * S, O)
@@ -51,6 +55,7 @@ def lay_out(pomdp: Pomdp, discount: float) -> Dynamics:
     labels = find_supports(pomdp)
     states = membership(pomdp, labels).sorted_indices()
     size = np.diff(states.indptr).astype(np.int64)
+    max_points = _max_points(pomdp, int(size.max()))
     used = np.arange(size.max()) < size[:, None]
     members = np.zeros(used.shape, dtype=np.int64)
     members[used] = states.indices
@@ -59,6 +64,7 @@ def lay_out(pomdp: Pomdp, discount: float) -> Dynamics:
     return Dynamics(
         float(discount),
         len(pomdp.observations),
+        max_points,
         np.array(pomdp.reward, order="C"),
         _rows(pomdp.transition_rows),
         _rows(pomdp.observation_rows),
@@ -68,6 +74,19 @@ def lay_out(pomdp: Pomdp, discount: float) -> Dynamics:
         labels,
         place_of,
     )
+
+
+def _max_points(pomdp: Pomdp, widest: int) -> int:
+    """How many belief points fit in memory, counting the solver's working copies."""
+    numbers_each = 12 * widest + 4 * len(pomdp.actions) * len(pomdp.observations)
+    max_points = int(_MEMORY_GB * 1e9 / (8 * numbers_each))
+    if max_points <= len(pomdp.states) + 1:
+        raise CohelmError(
+            f"The model is too large to solve in {_MEMORY_GB} GB: it has {len(pomdp.states):,} "
+            f"states and {len(pomdp.observations):,} observations, and a belief can cover "
+            f"{widest:,} states."
+        )
+    return max_points
 
 
 def _rows(matrix: SparseRows) -> Rows:

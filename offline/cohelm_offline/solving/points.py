@@ -38,17 +38,19 @@ def corners_and_start(model: Dynamics, start: Floats) -> Points:
 
 def probes(model: Dynamics) -> Points:
     """Beliefs spread over every support, so that the policy is also good off its own path."""
+    room = (model.max_points - len(model.place_of)) // 2
+    allowance = min(_PROBES_PER_SUPPORT, room // len(model.size))
     parts = []
     for size in np.unique(model.size[:-1]):
         supports = np.flatnonzero(model.size[:-1] == size)
-        lattice = np.pad(_lattice(int(size)), ((0, 0), (0, model.members.shape[1] - size)))
+        padding = ((0, 0), (0, model.members.shape[1] - size))
+        lattice = np.pad(_lattice(int(size), allowance), padding)
         parts.append(Points(supports.repeat(len(lattice)), np.tile(lattice, (len(supports), 1))))
     return joined(*parts)
 
 
-def _lattice(size: int) -> Floats:
+def _lattice(size: int, allowance: int) -> Floats:
     """The finest even grid within the allowance, less its corners; at least the centre."""
-    allowance = _PROBES_PER_SUPPORT
     steps = max((n for n in range(2, allowance) if comb(n + size - 1, n) <= allowance), default=0)
     draws = combinations_with_replacement(range(size), steps) if steps else [tuple(range(size))]
     grid = np.array([np.bincount(draw, minlength=size) / len(draw) for draw in draws])
@@ -64,7 +66,11 @@ def shelve(model: Dynamics, support: Ints, rows: Floats, chosen: Ints) -> Shelf:
     """Shelve the `chosen` among `rows`, each of which lies on its `support`."""
     order = chosen[np.argsort(support[chosen], kind="stable")]
     first = np.searchsorted(support[order], np.arange(len(model.size) + 1))
-    return Shelf(first, order, np.ascontiguousarray(rows[order].T))
+    # The start's support can be far wider than the others, whose padding is not worth copying.
+    table, split, narrow = np.zeros((rows.shape[1], len(order))), first[-2], model.size[:-1].max()
+    table[:narrow, :split] = rows[order[:split], :narrow].T
+    table[:, split:] = rows[order[split:]].T
+    return Shelf(first, order, table)
 
 
 def search_cost(model: Dynamics, shelf: Shelf) -> int:

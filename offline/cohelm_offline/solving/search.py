@@ -3,7 +3,6 @@
 import numpy as np
 
 from cohelm_models.arrays import Floats
-from cohelm_models.errors import CohelmError
 from cohelm_offline.solving.deadline import Deadline
 from cohelm_offline.solving.dynamics import Dynamics
 from cohelm_offline.solving.growth import count_visits, gap_terms, new_points
@@ -14,7 +13,6 @@ from cohelm_offline.solving.upper import Outlook, UpperBound
 _PROBE_SLACK = 10
 _MAX_NEW_POINTS = 20_000
 _MAX_NEW_POINTS_FOR_PROBES = 1_000
-_MEMORY_GB = 2
 _GROWTH, _LEAST_GROWTH = 0.4, 16
 _MAX_DEPTH = 10
 
@@ -24,7 +22,6 @@ class Search:
         self, model: Dynamics, start: Floats, precision: float, deadline: Deadline
     ) -> None:
         self._model, self._precision = model, precision
-        self._capacity = _capacity(model)
         self.start_point = len(start)
         points = corners_and_start(model, start)
         self.lower = LowerBound(model, points, deadline)
@@ -49,7 +46,7 @@ class Search:
 
     def _close_gaps(self, targets: Floats, max_new_points: int) -> None:
         """Work until the first points' gaps meet their targets, room runs out or nothing moves."""
-        limit = min(len(self._gaps) + max_new_points, self._capacity)
+        limit = min(len(self._gaps) + max_new_points, self._model.max_points)
         while (self._gaps[: len(targets)] > targets).any():
             before = self._gaps
             tolerance = self._tolerance(before[self.start_point])
@@ -95,16 +92,3 @@ class Search:
     def _add(self, fresh: Points, tolerance: float) -> Outlook:
         self.lower.extend(fresh)
         return self.upper.extend(fresh, self.lower.values, tolerance)
-
-
-def _capacity(model: Dynamics) -> int:
-    """How many points fit in memory, counting the working copies of a round."""
-    (n_actions, n_states), widest = model.reward.shape, model.members.shape[1]
-    numbers_each = 12 * widest + 4 * n_actions * model.n_observations
-    capacity = int(_MEMORY_GB * 1e9 / (8 * numbers_each))
-    if capacity <= n_states:
-        raise CohelmError(
-            f"The model is too large to solve in {_MEMORY_GB} GB: it has {n_states:,} states and "
-            f"{model.n_observations:,} observations, and a belief can cover {widest:,} states."
-        )
-    return capacity

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohelm_models.errors import CohelmError
-from cohelm_offline.solving import deadline, search
+from cohelm_offline.solving import deadline, dynamics, search
 from cohelm_offline.solving.solver import load_kernels, solve
 from tests.offline.solving.references import brute_force, numbered, random_model, simulate, tiger
 
@@ -122,8 +122,15 @@ def test_running_out_of_points_is_not_called_convergence(monkeypatch):
     assert solution.upper - solution.lower > 1e-3
 
 
+def test_little_memory_gives_fewer_points_and_valid_bounds(monkeypatch):
+    monkeypatch.setattr(dynamics, "_MEMORY_GB", 2e-6)
+    solution = solve(tiger(), 0.95)
+    assert not solution.converged
+    assert solution.lower <= TIGER_VALUE + 1e-6 <= solution.upper
+
+
 def test_a_model_too_large_for_memory_is_refused(monkeypatch):
-    monkeypatch.setattr(search, "_MEMORY_GB", 1e-7)
+    monkeypatch.setattr(dynamics, "_MEMORY_GB", 1e-7)
     with pytest.raises(CohelmError, match=r"too large .* 2 states"):
         solve(tiger(), 0.95)
 
