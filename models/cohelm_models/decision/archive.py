@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,7 +67,7 @@ def write_archive(
             draft.mkdir()
             (draft / DOCUMENT).write_bytes(f"{json.dumps(header | document, indent=1)}\n".encode())
             (draft / REPORT).write_bytes(report.encode())
-            np.savez_compressed(draft / ARRAYS, allow_pickle=False, **arrays)
+            np.savez_compressed(draft / ARRAYS, **cast(dict[str, Any], arrays))
             if path.exists():
                 path.rename(former)
             draft.rename(path)

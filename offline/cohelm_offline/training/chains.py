@@ -1,71 +1,93 @@
 """The forward-backward pass for many models at once.
 
-A mission is a chain of links. Each link is an (L, L) matrix of the probability of whatever was
-seen, from one hidden level to the next. Models lie along the last axis, where the processor
-handles several in one instruction.
+Models lie along the last axis of every table, where the processor handles several in one
+instruction.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from cohelm_models.arrays import Floats, Ints
-from cohelm_models.compiled import kernel
+from cohelm_models.compiled import inlined, kernel
 
 
-def expected_counts(links: Floats, chain: Ints, lengths: Ints) -> Floats:
-    """(K, L, L, M): how often each link is expected to have joined each pair of levels.
+class Chain(NamedTuple):
+    """The steps of all missions. Each is a move between levels, then a sight of the new level."""
 
-    `links` is (K, L, L, M). `chain` lists the links of all missions, `lengths` at a time, and each
-    mission starts with every level equally likely (Rabiner 1989, equation 37, with scaling).
+    moves: Ints
+    sights: Ints
+    lengths: Ints
+    """The number of steps in each mission."""
+
+
+def expected_counts(moves: Floats, sights: Floats, chain: Chain) -> Floats:
+    """(K, L, L, M): how often each move is expected to have joined each pair of levels.
+
+    The chain indexes `moves` (K, L, L, M) and the likelihoods `sights` (J, L, M). Every level is
+    equally likely before a mission's first step. (Rabiner 1989, equation 37, with scaling.)
     """
-    links = np.ascontiguousarray(links)
-    weights = np.zeros_like(links)
-    _forward_backward(links, chain, lengths, int(lengths.max()), weights)
-    return weights * links
+    moves, sights = np.ascontiguousarray(moves), np.ascontiguousarray(sights)
+    counts = np.zeros_like(moves)
+    _forward_backward(moves, sights, chain, int(chain.lengths.max()), counts)
+    counts *= moves
+    return counts
 
 
 @kernel
 def _forward_backward(
-    links: Floats, chain: Ints, lengths: Ints, longest: int, weights: Floats
+    moves: Floats, sights: Floats, chain: Chain, longest: int, weights: Floats
 ) -> None:
-    _, levels, _, models = links.shape
+    _, levels, _, models = moves.shape
     forward, scales = np.ones((longest + 1, levels, models)), np.empty((longest, models))
     backward, ahead = np.empty((levels, models)), np.empty((levels, models))
     first = 0
-    for length in lengths:
+    for length in chain.lengths:
         for step in range(length):
-            link, scale = chain[first + step], scales[step]
-            for model in range(models):
-                scale[model] = 0.0
-            for after in range(levels):
-                reached = forward[step + 1, after]
-                for model in range(models):
-                    reached[model] = 0.0
-                for before in range(levels):
-                    held, move = forward[step, before], links[link, before, after]
-                    for model in range(models):
-                        reached[model] += held[model] * move[model]
-                for model in range(models):
-                    scale[model] += reached[model]
-            for model in range(models):
-                scale[model] = 1 / scale[model]
-            for after in range(levels):
-                reached = forward[step + 1, after]
-                for model in range(models):
-                    reached[model] *= scale[model]
-
+            move, sight = moves[chain.moves[first + step]], sights[chain.sights[first + step]]
+            _step_forward(forward[step], move, sight, forward[step + 1], scales[step])
         backward[:] = 1.0
         for step in range(length - 1, -1, -1):
-            link, scale = chain[first + step], scales[step]
+            at, sight = chain.moves[first + step], sights[chain.sights[first + step]]
             for level in range(levels):
-                for model in range(models):
-                    ahead[level, model] = backward[level, model] * scale[model]
-                    backward[level, model] = 0.0
-            for before in range(levels):
-                held, behind = forward[step, before], backward[before]
-                for after in range(levels):
-                    move, weight = links[link, before, after], weights[link, before, after]
-                    rest = ahead[after]
-                    for model in range(models):
-                        behind[model] += move[model] * rest[model]
-                        weight[model] += held[model] * rest[model]
+                for m in range(models):
+                    ahead[level, m] = backward[level, m] * sight[level, m] * scales[step, m]
+            _step_back(forward[step], moves[at], ahead, backward, weights[at])
         first += length
+
+
+@inlined
+def _step_forward(
+    held: Floats, move: Floats, sight: Floats, reached: Floats, scale: Floats
+) -> None:
+    """Fill `reached` with the next belief, and `scale` with the factor that normalised it."""
+    levels, models = held.shape
+    for m in range(models):
+        scale[m] = 0.0
+    for after in range(levels):
+        for m in range(models):
+            reached[after, m] = held[0, m] * move[0, after, m]
+        for before in range(1, levels):
+            for m in range(models):
+                reached[after, m] += held[before, m] * move[before, after, m]
+        for m in range(models):
+            reached[after, m] *= sight[after, m]
+            scale[m] += reached[after, m]
+    for m in range(models):
+        scale[m] = 1 / scale[m]
+    for after in range(levels):
+        for m in range(models):
+            reached[after, m] *= scale[m]
+
+
+@inlined
+def _step_back(held: Floats, move: Floats, ahead: Floats, behind: Floats, weight: Floats) -> None:
+    """Carry the likelihood of all that lies `ahead` one step back, and credit the move."""
+    levels, models = held.shape
+    for before in range(levels):
+        for m in range(models):
+            behind[before, m] = 0.0
+        for after in range(levels):
+            for m in range(models):
+                behind[before, m] += move[before, after, m] * ahead[after, m]
+                weight[before, after, m] += held[before, m] * ahead[after, m]

@@ -17,13 +17,13 @@ from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.decision.belief import sight_table
 from cohelm_models.decision.classifier import UNMEASURED
 from cohelm_offline.selection.workers import Workers
-from cohelm_offline.training.chains import expected_counts
+from cohelm_offline.training.chains import Chain, expected_counts
 from cohelm_offline.training.observations import count_cells
 
 PSEUDO_COUNT = 0.5
 TOLERANCE = 1e-4
 """EM has converged when no probability moves by more than this."""
-MOST_ITERATIONS = 500
+MOST_ITERATIONS = 1_000
 
 _MODELS_A_PART = 256
 
@@ -141,31 +141,27 @@ def _sights(histories: Histories, grades: int) -> Ints:
 
 def _fit_together(histories: Histories, observations: Floats) -> Fit:
     count, situations, levels, grades = observations.shape
-    sights = np.moveaxis(sight_table(observations), 0, -1)
+    sights = np.moveaxis(sight_table(observations).reshape(count, -1, levels), 0, -1).copy()
     stay = np.eye(levels)[..., None]
 
-    # The links are of three kinds: a step from each situation, a start, and an end.
-    per_origin = situations * (grades + 1)
-    start_links, end_links = situations * per_origin, (situations + 1) * per_origin
-    origins = np.roll(histories.situations, 1)
-    origins[histories.firsts] = situations
-    chain = np.insert(
-        origins * per_origin + _sights(histories, grades),
-        histories.lasts + 1,
-        end_links + histories.situations[histories.lasts],
+    # The table of moves has one for each pair of situations, then each one's end, then the start.
+    pairs, where, after_last = situations**2, histories.situations, histories.lasts + 1
+    arrivals = np.roll(where, 1) * situations + where
+    arrivals[histories.firsts] = pairs + situations
+    chain = Chain(
+        moves=np.insert(arrivals, after_last, pairs + where[histories.lasts]),
+        sights=np.insert(_sights(histories, grades), after_last, UNMEASURED),
+        lengths=histories.lengths + 1,
     )
 
     def step(moves: Floats, models: Ints) -> tuple[Floats, Floats]:
-        seen = sights[..., models]
-        kinds = (
-            np.einsum("mviwj,wojm->vwoijm", moves, seen),
-            seen[:, :, None] * stay,
-            (1 - moves[:, :, :, 0].sum(axis=-1)).transpose(1, 2, 0)[:, None] * stay,
-        )
-        links = np.concatenate([kind.reshape(-1, levels, levels, len(models)) for kind in kinds])
-        counts = expected_counts(links, chain, histories.lengths + 1)
-        moved = np.einsum("vwoijm->mviwj", counts[:start_links].reshape(kinds[0].shape))
-        return moved + PSEUDO_COUNT, np.einsum("viim->mvi", counts[end_links:]) + PSEUDO_COUNT
+        onward = moves.transpose(1, 3, 2, 4, 0).reshape(pairs, levels, levels, -1)
+        ends = 1 - onward[::situations].sum(axis=2, keepdims=True)
+        start = np.broadcast_to(stay, onward[:1].shape)
+        table = np.concatenate([onward, ends * stay, start])
+        counts = expected_counts(table, sights.take(models, axis=-1), chain) + PSEUDO_COUNT
+        moved = counts[:pairs].reshape(situations, situations, levels, levels, -1)
+        return moved.transpose(4, 0, 2, 1, 3), np.einsum("viim->mvi", counts[pairs:-1])
 
     guess = first_guess(histories, observations[0])
     return _iterate(step, np.repeat(guess[None], count, axis=0))

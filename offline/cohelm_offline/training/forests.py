@@ -7,14 +7,14 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.model_selection import GroupShuffleSplit
 
-from cohelm_models.arrays import Floats, Ints
+from cohelm_models.arrays import Ints
 from cohelm_models.decision.classifier import LEAF, Classifier
 from cohelm_models.errors import CohelmError
 from cohelm_offline.selection.workers import Workers
+from cohelm_offline.training.validation import Examples, validate
 
 DEPTHS = (2, 3, 4, 6, 8, 10, 12)
 LEAF_SIZES = (2, 4, 8, 16, 32, 64)
@@ -47,15 +47,6 @@ class Shape(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
-    """One situation's R training windows."""
-
-    rows: Floats
-    labels: Ints
-    groups: Ints
-
-
-@dataclass(frozen=True, eq=False)
 class TunedClassifier:
     classifier: Classifier
     shape: Shape
@@ -78,7 +69,7 @@ def train_classifiers(
     for stage, propose in (("random", _Search.at_random), ("grid", _Search.around_best)):
         trials = [(search, shape) for search in searches for shape in propose(search)]
         parts = [
-            partial(_validate, search.examples, search.splits, search.forest(shape, trial=True))
+            partial(validate, search.examples, search.splits, search.forest(shape, trial=True))
             for search, shape in trials
         ]
         results = workers.run(f"Tuning classifiers, {stage} search", parts, prefer="processes")
@@ -151,10 +142,13 @@ class _Search:
 
     def forest(self, shape: Shape, trial: bool) -> Any:
         trees = self._tuning.trial_trees if trial else self._tuning.trees
-        return ExtraTreesClassifier(trees, random_state=self._seed, **shape._asdict())
+        # Bad missions are short, so each label is given the same total weight.
+        options = {"class_weight": "balanced", "random_state": self._seed}
+        return ExtraTreesClassifier(trees, **options, **shape._asdict())
 
     def finish(self, features: Sequence[str]) -> TunedClassifier:
-        forest = _fit(self.forest(self.best, trial=False), self.examples.rows, self.examples.labels)
+        forest = self.forest(self.best, trial=False)
+        forest.fit(self.examples.rows, self.examples.labels)
         accuracy, tried = self.accuracies[self.best], len(self.accuracies)
         return TunedClassifier(export_forest(forest, features), self.best, accuracy, tried)
 
@@ -162,19 +156,3 @@ class _Search:
 def _neighbours(values: Sequence[int], value: int) -> Sequence[int]:
     at = values.index(value)
     return values[max(at - 1, 0) : at + 2]
-
-
-def _fit(forest: Any, rows: Floats, labels: Ints) -> Any:
-    """Bad missions are short, so each label is given the same total weight."""
-    return forest.fit(rows, labels, sample_weight=1 / np.bincount(labels)[labels])
-
-
-def _validate(examples: Examples, splits: Sequence[tuple[Ints, Ints]], forest: Any) -> float:
-    recalls = []
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        for fit_on, check_on in splits:
-            _fit(forest, examples.rows[fit_on], examples.labels[fit_on])
-            truth = examples.labels[check_on]
-            right = forest.predict(examples.rows[check_on]) == truth
-            recalls.append(np.bincount(truth, right) / np.bincount(truth))
-    return float(np.mean(recalls))

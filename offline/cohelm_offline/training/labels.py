@@ -37,7 +37,7 @@ class Split:
 
     @property
     def training(self) -> Bools:
-        return (self.labels != MIDDLE) & ~self.testing
+        return ~(self.middle | self.testing)
 
     @property
     def middle(self) -> Bools:

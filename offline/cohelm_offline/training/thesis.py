@@ -14,7 +14,7 @@ from cohelm_offline.selection.workers import Progress, Workers
 from cohelm_offline.training.assembly import assemble, models_of
 from cohelm_offline.training.columns import choose_features
 from cohelm_offline.training.dynamics import MOST_ITERATIONS, Histories, fit_nominal, fit_sampled
-from cohelm_offline.training.forests import Examples, Tuning, train_classifiers
+from cohelm_offline.training.forests import Tuning, train_classifiers
 from cohelm_offline.training.labels import LEVELS, Split, split_missions
 from cohelm_offline.training.observations import (
     count_cells,
@@ -23,6 +23,7 @@ from cohelm_offline.training.observations import (
     sample_observations,
 )
 from cohelm_offline.training.report import data_section, tuning_section, write_report
+from cohelm_offline.training.validation import Examples
 
 MOST_MODELS = 100_000
 
