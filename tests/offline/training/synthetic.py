@@ -1,0 +1,57 @@
+"""Simulated missions from a known model, so that what is learned can be held against it."""
+
+import numpy as np
+import pandas as pd
+
+from cohelm_models.decision.classifier import UNMEASURED
+from cohelm_models.task import firefighter_task
+from cohelm_models.windows import WindowTable
+from cohelm_offline.training.dynamics import Histories
+from cohelm_offline.training.forests import Tuning
+
+QUICK = {"models": 40, "jobs": 1, "tuning": Tuning(1, splits=1, trial_trees=2, trees=10)}
+
+
+def sample_histories(model, missions, rng, unmeasured=0.0, horizon=60):
+    """Under the random policy, for a model whose actions set its situations."""
+    actions, _, levels = model.transition.shape[:3]
+    rows, lengths = [], []
+    for _ in range(missions):
+        situation, level, length = 0, rng.integers(levels), 0
+        while length < horizon:
+            sight = model.observation[situation, level]
+            seen = UNMEASURED if rng.random() < unmeasured else rng.choice(len(sight), p=sight)
+            rows.append((situation, seen))
+            length += 1
+            action = rng.integers(actions)
+            limits = model.transition[action, situation, level, action].cumsum()
+            situation, level = action, limits.searchsorted(rng.random())
+            if level == levels:
+                break
+        lengths.append(length)
+    return Histories(*np.array(rows).T, np.array(lengths))
+
+
+def skill_frame(people=16, missions=3, windows=40, seed=0):
+    """Manual mode pays for the skilled alone. `nav` shows skill; `space` is noise."""
+    rng = np.random.default_rng(seed)
+    parts = []
+    for person, run in np.ndindex(people, missions):
+        skilled = (rng.random(windows) < person / (people - 1))[np.arange(windows) // 10]
+        manual = rng.random(windows) < 0.5
+        columns = {
+            "participant": f"p{person:02}",
+            "mission": f"p{person:02}-{run}",
+            "mode": np.where(manual, "manual", "auto"),
+            "alarms": rng.choice(["on", "off"], windows),
+            "nav": rng.poisson(np.where(skilled, 14, 8)),
+            "space": rng.poisson(1, windows),
+            "fires": rng.poisson(np.where(manual, np.where(skilled, 1.6, 0.05), 0.6)),
+            "battery": rng.uniform(0, 100, windows),
+        }
+        parts.append(pd.DataFrame(columns))
+    return pd.concat(parts, ignore_index=True)
+
+
+def as_table(frame):
+    return WindowTable.from_frame(frame, firefighter_task())
