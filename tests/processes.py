@@ -1,10 +1,13 @@
 """Running cohelm as its users do: in processes of its own, reached over HTTP, LSL and ZeroMQ."""
 
+import csv
 import json
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 
@@ -29,6 +32,16 @@ def result_of(*arguments):
     finished = run(*arguments, "--json")
     assert finished.returncode == 0, finished.stderr
     return json.loads(finished.stdout)
+
+
+def replayed(source, *options):
+    """The columns that `cohelm replay` writes."""
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "replayed.csv")
+        result_of("replay", source, *options, "--out", out)
+        rows = list(csv.DictReader(out.read_text().splitlines()))
+    beliefs = [float(row["belief"]) if row["belief"] else None for row in rows]
+    return {"belief": beliefs, "action": [row["action"] for row in rows]}
 
 
 @contextmanager

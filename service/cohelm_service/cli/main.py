@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cohelm_models.errors import CohelmError
-from cohelm_service.cli import data, demo, games, models, playing, serve
+from cohelm_service.cli import data, demo, evc, features, games, models, playing, serve, solving
 from cohelm_service.cli.output import say
 
 app = typer.Typer(
@@ -22,11 +22,13 @@ app.command()(serve.serve)
 app.command()(games.game)
 app.command()(playing.play)
 app.command("import")(data.import_sources)
+app.command()(features.features)
 app.command()(data.simulate)
 app.command()(data.replay)
 app.command()(models.train)
 app.command()(models.evaluate)
-app.command()(models.solve)
+app.command()(solving.solve)
+app.command()(evc.evc)
 
 
 def _show_version(wanted: bool) -> None:

@@ -141,6 +141,8 @@ class Mission:
 
     def advance(self, now_s: float) -> None:
         """Decide every window that can close, and end the mission if it is over."""
+        if self.ended:
+            return
         self._now_s = now_s
         while self.cutter.is_due and self._has_waited_enough():
             self._decide()

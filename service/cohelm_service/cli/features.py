@@ -1,0 +1,5 @@
+"""`features`."""
+
+
+def features() -> None:
+    """Show what a recording yields."""

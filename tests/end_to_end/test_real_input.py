@@ -1,0 +1,151 @@
+"""A real mission and real ECG, played into LSL outlets, under a daemon in another process."""
+
+import secrets
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cohelm_models.firefighter.sitting import Sitting
+from cohelm_models.signals.sources import StreamDescription
+from cohelm_offline.importing.sources import read_recording
+from cohelm_service import GameClient
+from cohelm_service.streams.lsl import local_clock_s, lsl
+from cohelm_service.streams.outlet import Outlet
+from tests.processes import replayed, result_of, serving, started, wait_until
+
+RECORD = "missions/records/record_m0627.txt"
+WINDOWS = 20
+REST_S = 60
+
+
+@pytest.fixture(scope="module")
+def real_bundle(real_data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("real") / "bundle"
+    table = real_data / "missions/windows.csv"
+    trained = result_of("train", table, "--recipe=thesis", "--out", out, "--models=200")
+    assert set(trained["policies"]) >= {"random", "manual", "auto", "pomdp-0.98"}
+    assert any("grouped by mission" in note for note in trained["notes"])
+    return out
+
+
+def play_live(served, record, ecg_file, gaze=None, policy="pomdp-0.98"):
+    """A minute of the ECG as rest, then the mission beside what follows. Gives the decisions."""
+    with np.load(ecg_file) as ecg:
+        signal, rate_hz = ecg["signal"], float(ecg["fs"])
+    streams = [
+        (
+            StreamDescription("real-ecg", "ECG", 1, rate_hz),
+            np.arange(len(signal)) / rate_hz,
+            signal,
+        ),
+        *([gaze] if gaze else []),
+        *(
+            (stream.description, stream.stamps + REST_S, stream.values)
+            for stream in read_recording(record).streams.values()
+        ),
+    ]
+    outlets = [Outlet(replace(each, source_id=secrets.token_hex(4))) for each, _, _ in streams]
+    origin_s = local_clock_s()
+
+    def send(start_s, end_s):
+        for outlet, (description, stamps, values) in zip(outlets, streams, strict=True):
+            chosen = (stamps >= start_s) & (stamps < end_s)
+            samples = values[chosen].reshape(-1, description.channel_count)
+            outlet.push(stamps[chosen] + origin_s, samples)
+
+    served.wait_for_streams("heart", "nodejsFloat", "nodejsString", *["gaze"] * bool(gaze))
+    served.post("baseline")
+    send(0, REST_S)
+    assert served.wait_for_idle()["baseline"]
+    mission = served.post("start", policy=policy)["mission"]["id"]
+    answered = []
+    with GameClient(served.link) as game:
+        game.acknowledge(wait_until(game.poll))
+        for window in range(WINDOWS):
+            send(REST_S + 10 * window + 0.5 * bool(window), REST_S + 10 * window + 10.5)
+            command = wait_until(lambda: game.poll(1))
+            game.acknowledge(command, {"alarms": "on"}, elapsed_s=10 * window + 10)
+            answered.append((command.mission, command.window))
+        game.report_end(mission, "battery", 3, elapsed_s=10 * WINDOWS)
+        status = served.wait_for_idle()
+
+    assert answered == [(mission, window) for window in range(WINDOWS)]
+    assert (status["mission"]["end"], status["mission"]["score"]) == ("battery", 3)
+    decisions = served.get("decisions")
+    assert all(decision["acknowledgement"] for decision in decisions)
+    return decisions, status["mission"]["recording"]
+
+
+def replayed_beliefs(source, bundle):
+    return replayed(source, "--bundle", bundle)["belief"]
+
+
+def annotated_rates_bpm(ecg_file):
+    with np.load(ecg_file) as ecg:
+        beats_s = ecg["beats"] / ecg["fs"] - REST_S
+    inside = [beats_s[(beats_s > 10 * k) & (beats_s <= 10 * k + 10)] for k in range(WINDOWS)]
+    return [60 / np.diff(beats).mean() for beats in inside]
+
+
+def test_live_beliefs_equal_replays_and_the_heart_rate_is_the_annotated_one(
+    real_data, real_bundle, tmp_path
+):
+    ecg_file = real_data / "signals/ecg/mitdb_122.npz"
+    with serving(tmp_path / "data", "--bundle", real_bundle) as served:
+        decisions, recording = play_live(served, real_data / RECORD, ecg_file)
+
+    beliefs = [decision["belief"] for decision in decisions]
+    assert len(set(beliefs)) > 5
+    assert beliefs == replayed_beliefs(real_data / RECORD, real_bundle)
+    assert beliefs == replayed_beliefs(recording, real_bundle)
+    rates = [decision["measures"]["hr_bpm"] for decision in decisions]
+    assert rates == pytest.approx(annotated_rates_bpm(ecg_file), abs=0.5)
+
+
+def test_with_the_demo_bundle_another_ecg_gives_another_belief(real_data, tmp_path):
+    # The real missions have no gaze, so both runs get the same simulated one.
+    sitting = Sitting(seed=0)
+    sitting.start_mission()
+    samples = sitting.play(10 * WINDOWS + 1, {"mode": "auto", "alarms": "on"})
+    description = StreamDescription("cohelm-sim-gaze", "Gaze", 2, 250.0, labels=("x", "y"))
+    gaze = description, samples.gaze_s + REST_S, samples.gaze
+
+    runs = []
+    for record in ("122", "101"):
+        ecg_file = real_data / f"signals/ecg/mitdb_{record}.npz"
+        with serving(tmp_path / record, "--bundle=demo") as served:
+            decisions, recording = play_live(served, real_data / RECORD, ecg_file, gaze)
+        beliefs = [decision["belief"] for decision in decisions]
+        assert beliefs == replayed_beliefs(recording, "demo")
+        runs.append(pd.DataFrame([d["features"] | {"belief": d["belief"]} for d in decisions]))
+
+    physiology = ["HRn", "HRV", "belief"]
+    pd.testing.assert_frame_equal(*(run.drop(columns=physiology) for run in runs), atol=1e-6)
+    assert (runs[0]["belief"] - runs[1]["belief"]).abs().max() > 0.05
+
+
+def test_play_stands_in_for_the_game_and_decisions_go_out_on_lsl(real_data, real_bundle, tmp_path):
+    (tmp_path / "lab.toml").write_text("publish_decisions = true")
+    with (
+        serving(tmp_path, "--bundle", real_bundle, "--config", tmp_path / "lab.toml") as served,
+        started("play", real_data / RECORD, "--link", served.link, "--speed=500") as player,
+    ):
+        (found,) = wait_until(lambda: lsl().resolve_byprop("type", "Decisions", timeout=1))
+        inlet = lsl().StreamInlet(found)
+        inlet.open_stream(30)
+        labels = inlet.info(30).get_channel_labels()
+        served.wait_for_streams("nodejsFloat", "nodejsString")
+        served.post("start", policy="random")
+        assert player.wait(120) == 0
+        decisions = served.get("decisions")
+        published = pd.DataFrame([inlet.pull_sample(30)[0] for _ in decisions], columns=labels)
+        assert served.get("missions")[0]["end"] == "battery"
+        del inlet
+
+    beliefs = [decision["belief"] for decision in decisions]
+    assert beliefs == replayed_beliefs(real_data / RECORD, real_bundle)
+    assert published["belief"].tolist() == beliefs
+    assert published["nav"].tolist() == [decision["features"]["nav"] for decision in decisions]
+    assert set(published["probability"]) == {0.5}

@@ -1,0 +1,133 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cohelm_models import tables
+from cohelm_models.errors import CohelmError
+from cohelm_models.task import firefighter_task
+from cohelm_models.window_files import read_windows
+from cohelm_models.windows import WindowTable
+
+CLEAN = """participant,mission,window,mode,alarms,HRn,fires,dtank,end
+p1,a,0,manual,on,1.5,0,-2.778,time
+p1,a,1,auto,off,,2,0.25,time
+p2,b,0,manual,on,-3,1,0,heat
+"""
+HEADER, *ROWS = CLEAN.splitlines()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, encoding="utf-8"):
+        path = tmp_path / "windows.csv"
+        path.write_bytes(text.encode(encoding))
+        return read_windows(path)
+
+    return read_text
+
+
+def test_a_clean_table_keeps_its_values_and_an_empty_cell_is_unmeasured(read):
+    table = read(CLEAN)
+    assert table.features == ("HRn", "fires", "dtank")
+    np.testing.assert_array_equal(table.frame["HRn"], [1.5, np.nan, -3])
+    assert table.situations.tolist() == [0, 3, 0]
+    assert table.has_participants
+    assert not table.simulated
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "sep=,\n" + CLEAN,
+        "Firefighter missions, spring\n\n" + CLEAN + "\n,,,,,,,,\n",
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace(HEADER, HEADER.upper()).replace("manual", "Manual").replace("off", "OFF"),
+        CLEAN.replace(",,", ",NA,"),
+        "\n".join([HEADER, *reversed(ROWS)]),
+        "\n".join([HEADER, *ROWS[:2], HEADER, ROWS[2]]),
+        CLEAN.replace("-2.778,time", "-2.778,"),
+        "\n".join([f",{HEADER}", *(f"{at},{row}" for at, row in enumerate(ROWS))]),
+    ],
+)
+def test_a_table_as_people_save_it_equals_the_clean_one(read, saved):
+    assert read(saved).digest == read(CLEAN).digest
+
+
+def test_the_spelling_of_the_thesis_is_read(read):
+    table = read(
+        "sub\tid\tmode\talarm\tHRn\tnav #\tfires #\tdAOI1 (sec)\tscore #\ttime (sec)\n"
+        "19\t1\tA\tON\t6.9\t9\t2\t0.1\t27\t20\n"
+        "19\t1\tM\tOFF\t6.2\t14\t0\t0.0\t27\t10\n"
+        "20\t1\tM\tON\t1.0\t3\t1\t0.4\t12\t10\n"
+    )
+    assert table.features == ("HRn", "nav", "fires", "dAOI1")
+    assert table.frame[["mission", "window", "mode", "alarms"]].to_numpy().tolist() == [
+        ["19/1", 0, "manual", "off"],
+        ["19/1", 1, "auto", "on"],
+        ["20/1", 0, "manual", "on"],
+    ]
+
+
+def test_a_total_score_under_any_name_is_not_a_feature(read):
+    table = read("mission,mode,fires,points,pupil,note\na,auto,1,3,2.5,x\na,auto,2,3,2.7,y\n")
+    assert table.features == ("fires", "pupil")
+    assert "points, note" in table.notes[0]
+    assert list(table.task.actions) == ["manual", "auto"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "complaint"),
+    [
+        ("", "is empty"),
+        (HEADER, "no windows"),
+        (CLEAN.replace("fires", "points"), "no fires column"),
+        (CLEAN.replace("auto", "semi"), "line 3: mode is 'semi', not one of: manual, auto"),
+        (CLEAN.replace("1.5", "1.5 bpm"), "line 2: HRn is '1.5 bpm', which is not a number"),
+        (CLEAN.replace("1.5", "inf"), "not a number"),
+        (CLEAN.replace("-2.778", '"2,778"'), "decimals or thousands"),
+        (CLEAN.replace("1.5", '"1,5"'), "other numbers have commas"),
+        (CLEAN.replace("1.5", "1,5"), "line 2: 10 cells under a header of 9"),
+        (CLEAN.replace("a,1,", "a,0,"), "window 0 twice"),
+        (CLEAN.replace("a,1,", "a,2,"), "has no window 1"),
+        (CLEAN.replace("a,1,", "a,0.5,"), "not a window number"),
+        (CLEAN.replace("p2,b", "p2,"), "line 4: mission is ''"),
+        (CLEAN.replace("0.25,time", "0.25,heat"), "more than one end"),
+        (CLEAN.replace("dtank", "Fires"), "two columns named Fires"),
+        ("mission,mode,fires\n1,auto,0\n2,auto,0\n1,auto,0\n", "mission 1 are not together"),
+    ],
+)
+def test_what_is_ambiguous_or_wrong_is_refused_with_the_cause(read, saved, complaint):
+    with pytest.raises(CohelmError, match=complaint):
+        read(saved)
+
+
+def test_another_encoding_is_refused_with_the_way_out(read):
+    with pytest.raises(CohelmError, match="Save it again as UTF-8"):
+        read(CLEAN, "utf-16")
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    path = tmp_path / "huge.csv"
+    with path.open("wb") as file:
+        file.truncate((tables.MAX_TABLE_MB + 1) * 10**6)
+    with pytest.raises(CohelmError, match="over the limit"):
+        read_windows(path)
+
+
+@given(
+    name=st.text('=+-@,;"a1é', min_size=1, max_size=6),
+    values=st.lists(st.floats(allow_infinity=False), min_size=1, max_size=5),
+)
+def test_a_written_table_reads_back_exactly_and_holds_no_formula(tmp_path_factory, name, values):
+    frame = pd.DataFrame({"mission": name, "mode": "auto", "fires": 1.0, "HRn": values})
+    table = WindowTable.from_frame(frame, firefighter_task())
+    path = tmp_path_factory.mktemp("table") / "windows.csv"
+    table.write(path)
+    pd.testing.assert_frame_equal(read_windows(path).frame, table.frame, check_exact=True)
+    assert path.read_text("utf-8").splitlines()[1].lstrip('"')[0] not in "=+-@"
