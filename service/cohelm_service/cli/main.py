@@ -7,7 +7,19 @@ from typing import Annotated
 import typer
 
 from cohelm_models.errors import CohelmError
-from cohelm_service.cli import data, demo, evc, features, games, models, playing, serve, solving
+from cohelm_service.cli import (
+    bridge,
+    conform,
+    data,
+    demo,
+    evc,
+    features,
+    games,
+    models,
+    playing,
+    serve,
+    solving,
+)
 from cohelm_service.cli.output import say
 
 app = typer.Typer(
@@ -20,6 +32,8 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(games.game)
+app.command()(bridge.bridge)
+app.command()(conform.conform)
 app.command()(playing.play)
 app.command("import")(data.import_sources)
 app.command()(features.features)

@@ -15,6 +15,7 @@ from cohelm_service.link.protocol import (
     DEFAULT_ADDRESS,
     HEARTBEAT_S,
     MAX_MESSAGE_BYTES,
+    PROTOCOL,
     QUIET_AFTER_S,
     Ack,
     Command,
@@ -46,10 +47,13 @@ class GameClient:
             raise CohelmError(f"{address} is not an address like {DEFAULT_ADDRESS}.") from None
         self._heard_at = self._beat_at = -math.inf
         self._newest: Command | None = None
+        self._follows_newest = False
+        """False once the game has left the newest command for its safe state."""
         self._ack: Ack | None = None
+        """The answer to the newest command."""
         self._end: End | None = None
         self.refusal: str | None = None
-        """The controller's last complaint, such as that another game is connected."""
+        """What has gone wrong since the last new command: that another game is connected, say."""
 
     @property
     def quiet_s(self) -> float:
@@ -103,7 +107,7 @@ class GameClient:
 
     def _receive(self) -> Command | None:
         if self.controller_quiet:
-            self._newest = None  # The game has left that state, so a repeat of it is news.
+            self._follows_newest = False
         fresh = None
         while self._socket.poll(0):
             try:
@@ -112,28 +116,33 @@ class GameClient:
                 continue
             if isinstance(message, Refusal):
                 self.refusal = message.message
+            elif message.protocol != PROTOCOL:
+                self.refusal = f"It speaks protocol {message.protocol}, and this game {PROTOCOL}."
             elif message.echo_s is None or time.monotonic() - message.echo_s < QUIET_AFTER_S:
                 self._heard_at = time.monotonic()
-                if isinstance(message, Command) and self._is_news(message):
-                    self._newest = fresh = message
-        if fresh and self._end and fresh.mission != self._end.mission:
-            self._end = None
+                if isinstance(message, Command) and self._take(message):
+                    fresh = message
         return fresh
 
-    def _is_news(self, command: Command) -> bool:
-        newest = self._newest
-        if newest is None or command.controller != newest.controller or command.seq > newest.seq:
-            return True
-        if self._ack and self._ack.seq == command.seq:
-            self._send(self._ack)  # A repeat means that the first answer was lost.
-        return False
+    def _take(self, command: Command) -> bool:
+        """Whether the game has to apply this command, which is then the newest."""
+        if self._newest and command.controller == self._newest.controller:
+            if command.seq < self._newest.seq:
+                return False
+            if command.seq == self._newest.seq and self._follows_newest:
+                if self._ack:
+                    self._send(self._ack)  # A repeat means that the first answer was lost.
+                return False
+        self._newest, self._follows_newest = command, True
+        self._ack = self.refusal = None
+        return True
 
     def _keep_alive(self) -> None:
-        has_state = self._newest is not None
-        if time.monotonic() - self._beat_at >= (HEARTBEAT_S if has_state else _HELLO_EVERY_S):
+        every_s = HEARTBEAT_S if self._follows_newest else _HELLO_EVERY_S
+        if time.monotonic() - self._beat_at >= every_s:
             self._beat_at = time.monotonic()
-            self._send(GameHeartbeat() if has_state else Hello(game=self._game))
-            if self._end:
+            self._send(GameHeartbeat() if self._follows_newest else Hello(game=self._game))
+            if self._end and self._newest and self._end.mission == self._newest.mission:
                 self._send(self._end)
 
     def _send(self, message: GameMessage) -> None:

@@ -1,0 +1,1 @@
+"""The link to the original Firefighter game, which speaks plain TCP."""

@@ -1,0 +1,1 @@
+"""Checking that a game keeps the rules of docs/game-link.md."""
