@@ -3,12 +3,14 @@
 This is lines 10 to 16 of Algorithm 9 in Angelotti 2023, with a rule for when to stop sampling.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import permutations
 from math import ceil
 from statistics import NormalDist
+from typing import NamedTuple
 
 from cohelm_models.decision.candidate import ScoreSummary
 from cohelm_models.decision.chance import key_of
@@ -23,10 +25,12 @@ CONFIDENCE = 0.99
 """That every interval of every round holds."""
 INDIFFERENCE = 0.002
 """The share of the range of possible scores within which two policies are as good as tied."""
+RARELY = 0.001
+"""A rival that outscores the leader in at most this share of their episodes is as good as tied."""
 FIRST_ROUND, ROUNDS = 2**17, 8
 """Each round after the first doubles a contender's pooled episodes."""
 
-_PART_EPISODES, _PART_MODELS = 2**18, 2_000
+_PART_EPISODES, _PART_MODELS = 2**17, 1_000
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,9 @@ def choose_policy(
 ) -> Choice:
     """Run `episodes` in each world, or with None, rounds of them until the choice is settled.
 
-    It is settled when no rival's interval reaches more than the tolerance above the bottom of the
-    leader's. A rival wholly below the leader is not sampled again. A tie goes to the first listed.
+    It is settled when every rival either has an interval that reaches no more than the tolerance
+    above the bottom of the leader's, or hardly ever outscores the leader under the same luck.
+    A rival wholly below the leader is not sampled again. A tie goes to the first listed.
     """
     twin_of = {
         name: next(first for first, other in policies.items() if other.same_as(policy))
@@ -64,23 +69,34 @@ def choose_policy(
     first = ceil(FIRST_ROUND / len(worlds))
     schedule = [episodes] if episodes else [first, *(first * 2**n for n in range(ROUNDS - 1))]
 
-    contenders = list(tallies)
+    contenders, wins = list(tallies), Counter[tuple[str, str]]()
     for lap, count in enumerate(schedule, start=1):
-        heats = list(product(contenders, track.parts(count)))
-        runs = [partial(track.run, policies[name], lap, *part) for name, part in heats]
-        results = workers.run(f"Simulating episodes, round {lap}", runs)
-        for (name, _), tally in zip(heats, results, strict=True):
-            tallies[name].merge(tally)
+        field = {name: policies[name] for name in contenders}
+        heats = [partial(track.run, field, lap, *part) for part in track.parts(count)]
+        for heat in workers.run(f"Simulating episodes, round {lap}", heats):
+            wins.update(heat.wins)
+            for name, tally in heat.tallies.items():
+                tallies[name].merge(tally)
 
         leader = max(contenders, key=lambda name: tallies[name].quantile(RISK_LEVEL))
         floor = tallies[leader].interval(RISK_LEVEL, deviations)[0]
         reach = {name: tallies[name].interval(RISK_LEVEL, deviations)[1] for name in contenders}
         contenders = [name for name in contenders if reach[name] >= floor]
-        doubts = [name for name in contenders if name != leader and reach[name] > floor + tolerance]
+        doubts = [
+            name
+            for name in contenders
+            if reach[name] > floor + tolerance and wins[name, leader] > RARELY * tallies[name].size
+        ]
         if not doubts:
             break
     scores = {name: tallies[twin].summary() for name, twin in twin_of.items()}
     return Choice(leader, scores, tolerance, tuple(doubts))
+
+
+class _Heat(NamedTuple):
+    tallies: dict[str, Tally]
+    wins: dict[tuple[str, str], int]
+    """The number of episodes in which one policy outscored another."""
 
 
 class _Track:
@@ -100,8 +116,11 @@ class _Track:
             for start in range(0, episodes, _PART_EPISODES)
         ]
 
-    def run(self, policy: Policy, lap: int, models: slice, episodes: range) -> Tally:
+    def run(self, field: Mapping[str, Policy], lap: int, models: slice, episodes: range) -> _Heat:
         key = key_of(self._seed, lap, models.start, episodes.start)
-        worlds = self._worlds.part(models)
-        scores = simulate_scores(policy, self._believed, worlds, self._horizon, len(episodes), key)
-        return Tally(*self.score_range).add(scores)
+        setting = self._believed, self._worlds.part(models), self._horizon, len(episodes), key
+        scores = {name: simulate_scores(policy, *setting) for name, policy in field.items()}
+        return _Heat(
+            {name: Tally(*self.score_range).add(each) for name, each in scores.items()},
+            {(a, b): int((scores[a] > scores[b]).sum()) for a, b in permutations(field, 2)},
+        )

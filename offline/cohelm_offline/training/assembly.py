@@ -67,6 +67,6 @@ def _verdict(choice: Choice, models: int) -> str:
     if choice.doubts:
         return f"The choice is not settled: {', '.join(choice.doubts)} may have {margin}."
     return (
-        f"The choice is settled over {models:,} models: with {CONFIDENCE:.0%} confidence, no "
-        f"candidate has {margin}."
+        f"The choice is settled over {models:,} models: with {CONFIDENCE:.0%} confidence no "
+        f"candidate has {margin}, leaving aside any that hardly ever outscores it."
     )

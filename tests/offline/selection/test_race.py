@@ -38,12 +38,18 @@ def test_the_pooled_median_decides_and_not_the_mean():
     assert choice.selected == "a"
 
 
-def test_only_close_rivals_are_sampled_further_and_a_tie_ends_and_goes_to_the_first():
-    rng = np.random.default_rng(0)
-    choice = choose(*(paying(0.1, tied, tied) for tied in rng.uniform(0.5, 1, 64)))
+def test_only_close_rivals_are_sampled_further_and_a_practical_tie_ends():
+    rewards = np.random.default_rng(0).uniform(0.5, 1, 64)
+    choice = choose(*(paying(0.1, b, c) for b, c in zip(rewards, rewards[::-1], strict=True)))
     counts = {name: summary.episodes for name, summary in choice.scores.items()}
+    assert (choice.selected in "bc", choice.doubts) == (True, ())
+    assert race.FIRST_ROUND == counts["a"] < counts["b"] == counts["c"] <= 16 * race.FIRST_ROUND
+
+
+def test_policies_that_score_alike_are_tied_at_once_however_wide_their_intervals():
+    rivals = {name: POLICIES[name] for name in "bc"}
+    choice = choose(paying(0, 1, 1), policies=rivals, episodes=10)
     assert (choice.selected, choice.doubts) == ("b", ())
-    assert race.FIRST_ROUND == counts["a"] < counts["b"] == counts["c"] <= 8 * race.FIRST_ROUND
 
 
 def test_a_twin_is_no_rival():
@@ -53,8 +59,8 @@ def test_a_twin_is_no_rival():
 
 
 def test_too_few_episodes_leave_doubts():
-    choice = choose(paying(1, 1.1, 1), episodes=10)
-    assert (choice.selected, choice.doubts) == ("b", ("a", "c"))
+    choice = choose(paying(1, 2, 0), paying(2, 1, 0), episodes=10)
+    assert {choice.selected, *choice.doubts} == {"a", "b"}
 
 
 @pytest.mark.parametrize("episodes", [30, 250])
