@@ -35,8 +35,11 @@ class Started(_Entry):
     policy: str
     seed: int
     bundle: BundleReference | None
+    without: tuple[str, ...] = ()
+    """The sensors that the operator chose to do without."""
+    baseline: str | None = None
     rest: dict[str, float]
-    """The baseline that the features are read against."""
+    """That baseline's levels, which the features are read against."""
     task: Task
 
 
@@ -96,6 +99,13 @@ class Overridden(_Entry):
     seq: int
 
 
+class Incident(_Entry):
+    """Something that went wrong, or came right again, and that an analyst should know of."""
+
+    event: Literal["incident"] = "incident"
+    message: str
+
+
 class Ended(_Entry):
     event: Literal["ended"] = "ended"
     cause: str
@@ -103,7 +113,7 @@ class Ended(_Entry):
     score: float
 
 
-Entry = Started | StreamAttached | Decided | Acknowledged | Overridden | Ended
+Entry = Started | StreamAttached | Decided | Acknowledged | Overridden | Incident | Ended
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="event")])
 
 

@@ -114,6 +114,17 @@ class Feature(Declaration):
         return self.kind if self.kind in ("heart", "gaze") else "game"
 
 
+class RestCheck(Declaration):
+    """When the operator should doubt the resting level of one of a sensor's measures."""
+
+    title: str
+    unit: str
+    drift: PositiveFloat | None = None
+    """The largest change over the rest."""
+    ratio: float = Field(gt=1)
+    """The largest factor between it and the same person's earlier rests."""
+
+
 class Task(Declaration):
     """Everything that is particular to one game.
 
@@ -135,6 +146,7 @@ class Task(Declaration):
     screen: Screen = Screen()
     areas: dict[str, Area] = Field(default_factory=dict)
     features: dict[str, Feature]
+    rest_checks: dict[str, RestCheck] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:

@@ -50,8 +50,10 @@ class RestMeter:
         """The share of the rest's windows that are measured."""
         return len(self._windows) / (len(self._edges_s) - 1)
 
+    def measures(self) -> dict[str, Floats]:
+        """Each measure, window by window."""
+        names = self._windows[0] if self._windows else {}
+        return {name: np.array([window[name] for window in self._windows]) for name in names}
+
     def levels(self) -> dict[str, float]:
-        measures = {
-            name: np.array([window[name] for window in self._windows]) for name in self._windows[0]
-        }
-        return resting_levels(self._task, measures)
+        return resting_levels(self._task, self.measures())

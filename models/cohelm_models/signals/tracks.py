@@ -63,6 +63,10 @@ class GameTrack:
         ]
 
     def add(self, message: Message) -> None:
+        if self._stream.name != self._task.clock_stream.name:
+            # After a jump back, messages stamped in what is now the future would block the rest.
+            while self.waiting and self.waiting[-1].stamp_s > message.stamp_s + self._task.window_s:
+                self.waiting.pop()
         self.waiting.append(message)
         self.newest = message
 

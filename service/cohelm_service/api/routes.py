@@ -20,7 +20,7 @@ from cohelm_service.api.schemas import (
 )
 from cohelm_service.missions.daemon import Daemon
 from cohelm_service.missions.status import Status, Streams
-from cohelm_service.missions.store import MissionSummary
+from cohelm_service.missions.store import Baseline, MissionSummary
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     code: {"model": Problem, "description": meaning}
@@ -58,6 +58,11 @@ def api_router(daemon: Daemon) -> APIRouter:
     def baseline(request: BaselineRequest | None = None) -> Status:
         """Start the rest. When it is over the phase is `idle` again, and `baseline` is set."""
         return daemon.take_baseline(request.participant if request else None)
+
+    @router.get("/baselines")
+    def baselines(participant: str) -> list[Baseline]:
+        """Every rest that this participant has finished, oldest first."""
+        return daemon.store.baselines(participant)
 
     @router.post("/start")
     def start(request: StartRequest | None = None) -> Status:
@@ -105,7 +110,7 @@ def api_router(daemon: Daemon) -> APIRouter:
         responses={200: {"content": {"text/event-stream": {}}}},
     )
     def events() -> StreamingResponse:
-        """Server-sent events: started, stream, decision, acknowledged, override and ended."""
+        """Server-sent events: started, stream, decision, acknowledged, override, incident, ended."""
         return StreamingResponse(event_stream(daemon), media_type="text/event-stream")
 
     return router

@@ -26,6 +26,7 @@ class StartRequest(_Request):
     )
     participant: ParticipantCode | None = None
     seed: int | None = Field(default=None, ge=0, lt=2**32, description="By default a fresh one.")
+    without: list[str] = Field(default=[], description="Sensors to do without: heart, gaze.")
 
 
 class OverrideRequest(_Request):

@@ -21,6 +21,9 @@ export function showStatus(status) {
   showMission(status);
   showStreams(status);
   show("baseline", describeBaseline(status));
+  const earlier = status.earlier_baselines.filter(({ usable }) => usable).map(describeLevels);
+  show("earlier", earlier.length ? `Earlier rests: ${earlier.join("; ")}.` : "");
+  show("take-baseline", status.baseline ? "Repeat rest" : "Take baseline");
 }
 
 function showMission({ mission, task, streams }) {
@@ -45,8 +48,11 @@ function describeBaseline({ baseline, rest_progress, task, phase }) {
   if (rest_progress !== null) return `Resting: ${Math.round(rest_progress * task.rest_s)} of ${task.rest_s} s measured.`;
   if (phase === "mission") return "";
   if (!baseline) return "No baseline for the next mission yet.";
-  const { hr_bpm, sdnn_ms } = baseline.levels;
-  return `Baseline: ${fixed(hr_bpm, 0)} bpm, SDNN ${fixed(sdnn_ms, 0)} ms.`;
+  return `Baseline: ${describeLevels(baseline)}.`;
+}
+
+function describeLevels({ levels }) {
+  return `${fixed(levels.hr_bpm, 0)} bpm, SDNN ${fixed(levels.sdnn_ms, 0)} ms`;
 }
 
 function showStreams({ streams, game }) {

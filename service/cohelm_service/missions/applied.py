@@ -1,6 +1,5 @@
 """What the game says that it applied, and when."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 
@@ -18,12 +17,13 @@ class SettingsHistory:
 
     def prevailing(self, start_s: float, end_s: float) -> dict[str, str]:
         """For each setting, the value that held for most of that time."""
-        held: dict[str, Counter[str]] = {name: Counter() for name in self._changes[0][1]}
+        held_ms: dict[str, dict[str, int]] = {name: {} for name in self._changes[0][1]}
         until_s = end_s
         for since_s, settings in reversed(self._changes):
+            span_ms = max(0, round(1000 * (until_s - max(since_s, start_s))))
             for name, value in settings.items():
-                held[name][value] += max(0, round(1000 * (until_s - max(since_s, start_s))))
+                held_ms[name][value] = held_ms[name].get(value, 0) + span_ms
             until_s = min(until_s, since_s)
             if since_s <= start_s:
                 break
-        return {name: durations.most_common(1)[0][0] for name, durations in held.items()}
+        return {name: max(spans, key=spans.__getitem__) for name, spans in held_ms.items()}

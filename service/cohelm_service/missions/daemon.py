@@ -5,7 +5,7 @@ import queue
 import secrets
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
@@ -13,7 +13,9 @@ from typing import Any, Self, TypeVar
 
 from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.policy import RANDOM, SELECTED
+from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Decided, Entry
+from cohelm_models.signals.inputs import sensor_roles
 from cohelm_service.link.server import GameLink
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.plan import Plan
@@ -83,14 +85,21 @@ class Daemon:
         bundle: str | None = None,
         participant: str | None = None,
         seed: int | None = None,
+        without: Sequence[str] = (),
     ) -> Status:
-        """Start a mission: by default the bundle's selected policy, or `random` with no bundle."""
+        """Start a mission: by default the bundle's selected policy, or `random` with no bundle.
+
+        `without` names the sensors to do without, whose absence is then no fault.
+        """
+        sensors = sensor_roles(self.task)
+        if unknown := [name for name in without if name not in sensors]:
+            raise CohelmError(f"{unknown[0]!r} is not a sensor. They are: {', '.join(sensors)}.")
         shelved = self.shelf.take(bundle) if bundle else self.shelf.default
         # A fresh seed, or every participant would meet the same "random" actions.
         seed = secrets.randbits(32) if seed is None else seed
         policy = policy or (SELECTED if shelved else RANDOM)
         controller = Controller(self.task, policy, shelved.bundle if shelved else None, seed)
-        plan = Plan(participant, seed, shelved, controller)
+        plan = Plan(participant, seed, tuple(without), shelved, controller)
         return self._order(lambda station: station.start_mission(plan))
 
     def stop(self) -> Status:

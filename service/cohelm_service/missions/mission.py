@@ -17,6 +17,7 @@ from cohelm_models.journal import (
     Decided,
     Ended,
     Entry,
+    Incident,
     Overridden,
     Started,
     StreamAttached,
@@ -24,10 +25,11 @@ from cohelm_models.journal import (
 )
 from cohelm_models.signals.cutter import WindowCutter
 from cohelm_models.signals.inputs import Input
+from cohelm_models.signals.jumps import ClockWatch
 from cohelm_models.task import QUIT
 from cohelm_service.link.protocol import Ack, End, Phase
 from cohelm_service.missions.applied import SettingsHistory
-from cohelm_service.missions.recorder import Recorder
+from cohelm_service.missions.recorder import LINGER_S, Recorder
 from cohelm_service.missions.store import INTERRUPTED
 
 # Watchdogs, in seconds of wall time.
@@ -77,6 +79,7 @@ class Mission:
         self._game_answers = False
         self._reported_end: tuple[End, float] | None = None
         self._now_s = self._game_heard_s = self._commanded_s = self._stamp_s = now_s
+        self._clocks: dict[str, ClockWatch] = {}
         self._due_since_s: float | None = None
         self._note(started)
         self._command(window=None)
@@ -91,6 +94,8 @@ class Mission:
 
     def attach(self, source: Input, header_xml: str) -> None:
         self.cutter.attach(source)
+        if source.device:
+            self._clocks[source.role] = ClockWatch()
         self._note(
             StreamAttached(
                 mission=self.id,
@@ -103,11 +108,14 @@ class Mission:
 
     def push(self, role: str, stamps: Floats, values: NDArray[Any], offset_s: float) -> None:
         self.recorder.push(role, stamps, values)
-        self.cutter.offsets_s[role] = offset_s
         self.cutter.push(role, stamps, values)
+        if role in self._clocks:
+            self._clocks[role].see(stamps, offset_s)
+            offset_s = self._clocks[role].offset_s
+        self._set_offset(role, offset_s)
         if role == self._task.clock_stream.name:
             self._game_heard_s = self._now_s
-            self._stamp_s = max(self._stamp_s, stamps[-1] + offset_s)
+            self._stamp_s = stamps[-1] + offset_s
 
     def hear(self, report: Ack | End) -> None:
         if report.mission != self.id:
@@ -179,6 +187,9 @@ class Mission:
         self._due_since_s = None
         if self._unacknowledged:
             self._game_answers = False
+        for role, clock in self._clocks.items():
+            clock.settle(self._stamp_s)
+            self._set_offset(role, clock.offset_s)
         window = self.cutter.cut()
         # The game's stream is the best witness, then its word; without either, what it was told.
         span_s = (window.index * self._task.window_s, (window.index + 1) * self._task.window_s)
@@ -210,6 +221,13 @@ class Mission:
         )
         self._note(self.last_decision)
 
+    def _set_offset(self, role: str, offset_s: float) -> None:
+        jump_s = self.cutter.offsets_s.get(role, offset_s) - offset_s
+        self.cutter.offsets_s[role] = offset_s
+        if abs(jump_s) > 1:
+            message = f"The {role} stream's clock jumped by {jump_s:+,.1f} s, and is followed."
+            self._note(Incident(mission=self.id, message=message))
+
     @property
     def _settings(self) -> dict[str, str]:
         return self._task.actions[self.override] if self.override else self._wanted.settings
@@ -231,7 +249,7 @@ class Mission:
             last_tick_s = math.inf if end.elapsed_s is None else end.elapsed_s
             caught_up = self._game_time_s + self._task.clock.tick_s > last_tick_s
             waited_s = self._now_s - max(heard_s, self._commanded_s, self._game_heard_s)
-            settled = caught_up and not self._expects_acknowledgement
+            settled = caught_up and not self._expects_acknowledgement and waited_s >= LINGER_S
             return end.cause if settled or waited_s >= _WAIT_FOR_GAME_S else None
         if (message := self.cutter.newest_message) is None:
             return None

@@ -12,6 +12,7 @@ from cohelm_service.missions.shelf import Shelved
 class Plan:
     participant: str | None
     seed: int
+    without: tuple[str, ...]
     shelved: Shelved | None
     controller: Controller
 

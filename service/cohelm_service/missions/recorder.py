@@ -14,6 +14,8 @@ from cohelm_models.journal import DECISION_STREAM, MARKER_STREAM, Decided, Entry
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_service.streams.xdf_writer import XdfWriter
 
+LINGER_S = 0.2
+"""How long a recording stays open past its end, for samples that are still in transit."""
 _FLUSH_EVERY_S = 0.25
 _OFFSETS_EVERY_S = 5.0
 

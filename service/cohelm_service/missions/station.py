@@ -54,6 +54,8 @@ class Station:
         """The running mission, or else the last one."""
         self.notice: str | None = None
         """What went wrong last, until the next rest or mission starts."""
+        self.earlier_baselines: list[Baseline] = []
+        """Those of the person who rested last, before that rest."""
         self._folder = folder
         self._store = store
         self._announce = announce
@@ -82,6 +84,7 @@ class Station:
         if absent := [role for role in resting_roles(self.task) if role not in self.inlets]:
             raise NotNowError(f"A baseline needs a {absent[0]} stream, and none is found.")
         self._drain()
+        self.earlier_baselines = self._store.baselines(participant) if participant else []
         rest_id = _new_id()
         recorder = Recorder(self._folder / "rests" / f"{rest_id}.xdf")
         self._begin(Rest(rest_id, participant, self.task, recorder))
@@ -109,6 +112,8 @@ class Station:
             policy=plan.controller.policy,
             seed=plan.seed,
             bundle=plan.shelved.reference if plan.shelved else None,
+            without=plan.without,
+            baseline=baseline.id if baseline else None,
             rest=rest,
             task=self.task,
         )
@@ -190,19 +195,17 @@ class Station:
         if isinstance(activity, Mission):
             if activity.ended:
                 self._go_idle()
-        elif activity.progress == 1:
+        elif activity.is_over:
             self.stop()
             self._keep_baseline(activity)
 
     def _keep_baseline(self, rest: Rest) -> None:
-        baseline = Baseline(
-            id=rest.id, participant=rest.participant, taken_at=_timestamp(), levels=rest.levels()
-        )
+        baseline = rest.baseline(_timestamp(), self.earlier_baselines)
         self._keep(lambda: self._store.note_baseline(baseline))
-        if unmeasurable(self.task, _resting_features(self.task), self.inlets, baseline.levels):
-            self.notice = "The signal was too poor for a baseline. Check the sensor and repeat it."
-        else:
+        if baseline.usable:
             self._baseline, self._baseline_taken_s = baseline, local_clock_s()
+        else:
+            self.notice = "The signal was too poor for a baseline. Check the sensor and repeat it."
 
     def _note(self, entry: Entry) -> None:
         self._keep(lambda: self._store.note(entry))
@@ -215,10 +218,6 @@ class Station:
         except sqlite3.Error as error:
             self.notice = f"The database could not be written: {error}."
             log.error(self.notice)
-
-
-def _resting_features(task: Task) -> list[str]:
-    return [name for name, feature in task.features.items() if feature.minus_rest]
 
 
 def _timestamp() -> str:

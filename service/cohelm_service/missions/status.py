@@ -78,6 +78,8 @@ class Status(BaseModel):
     rest_progress: float | None
     baseline: Baseline | None
     """The one that the next mission will use."""
+    earlier_baselines: list[Baseline]
+    """The same participant's, to compare it with."""
     mission: MissionStatus | None
     """The running mission, or else the last one."""
     alerts: list[str]
@@ -101,6 +103,7 @@ def status_of(station: Station) -> Status:
         ),
         rest_progress=station.activity.progress if isinstance(station.activity, Rest) else None,
         baseline=station.baseline,
+        earlier_baselines=station.earlier_baselines if station.baseline else [],
         mission=_mission_status(*station.latest) if station.latest else None,
         alerts=_alerts(station),
     )
@@ -141,6 +144,7 @@ def _mission_status(mission: Mission, plan: Plan) -> MissionStatus:
 
 def _alerts(station: Station) -> list[str]:
     alerts = [station.notice, *station.discovery.survey.faults.values()]
+    alerts += station.baseline.doubts if station.baseline else []
     activity = station.activity
     if activity:
         watched = (

@@ -43,6 +43,9 @@ class Baseline(BaseModel):
     participant: str | None
     taken_at: str
     levels: dict[str, float]
+    usable: bool
+    """Whether enough of the rest could be measured."""
+    doubts: list[str]
 
 
 class MissionSummary(BaseModel):
@@ -110,6 +113,13 @@ class Store:
         """Oldest first."""
         rows = self._read("SELECT * FROM missions ORDER BY rowid")
         return [MissionSummary(**row) for row in rows]
+
+    def baselines(self, participant: str) -> list[Baseline]:
+        """Oldest first."""
+        query = "SELECT entry FROM baselines WHERE participant = ? ORDER BY rowid"
+        return [
+            Baseline.model_validate_json(row["entry"]) for row in self._read(query, participant)
+        ]
 
     def journal(self, mission: str) -> list[Entry]:
         rows = self._read("SELECT entry FROM journal WHERE mission = ? ORDER BY position", mission)

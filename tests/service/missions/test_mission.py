@@ -174,3 +174,37 @@ def test_a_recording_imports_with_the_chance_of_each_windows_action(bench_for, t
     assert frame["HRn"].tolist() == pytest.approx([5] * 3, abs=0.1)
     assert (set(frame["participant"]), set(frame["end"])) == ({"p1"}, {"quit"})
     assert "nAOI1" not in frame
+
+
+@pytest.mark.parametrize("jump_s", [200_000, 40, 8, -8, -200_000])
+def test_a_sensor_whose_clock_jumps_is_followed_and_still_replays(bench_for, tmp_path, jump_s):
+    bench = bench_for("random", load_bundle("demo"))
+    for second in range(1, 41):
+        stamps, values = ecg(second - 1, second, bpm=60 if second <= 30 else 90)
+        bench.mission.push("heart", stamps + jump_s * (second > 14), values, 0.0)
+        bench.play(second, second, heart=False)
+    bench.mission.finish("stopped")
+
+    rates = [decision.measures["hr_bpm"] for decision in bench.decisions]
+    assert rates[1] in (None, pytest.approx(60, abs=0.1))
+    assert [rates[0], *rates[2:]] == pytest.approx([60, 60, 90], abs=0.5)
+    (incident,) = (entry for entry in bench.journal if entry.event == "incident")
+    assert f"jumped by {jump_s:+,.1f} s" in incident.message
+    assert replay(tmp_path / "m.xdf")["belief"].tolist() == [d.belief for d in bench.decisions]
+
+
+def test_a_dropout_is_not_taken_for_a_jump(bench_for):
+    bench = bench_for()
+    bench.play(1, 12)
+    bench.play(13, 19, heart=False)
+    bench.play(20, 30)
+    assert bench.decisions[-1].offsets_s["heart"] == 0
+    assert [d.measures["hr_bpm"] for d in bench.decisions] == pytest.approx([60, None, 60])
+
+
+def test_a_sensor_that_starts_on_another_clock_is_found(bench_for):
+    bench = bench_for()
+    for second in range(1, 21):
+        bench.mission.push("heart", *ecg(200_000 + second - 1, 200_000 + second), 0.0)
+        bench.play(second, second, heart=False)
+    assert bench.decisions[-1].measures["hr_bpm"] == pytest.approx(60)

@@ -1,0 +1,57 @@
+"""Following a sensor whose clock jumps, without ever changing the stamps that it gave."""
+
+import numpy as np
+
+from cohelm_models.arrays import Floats
+from cohelm_models.signals.samples import MAX_STEP_BACK_S
+
+JUMP_S = 3.0
+"""Longer than the pauses of a Bluetooth strap, and than any heartbeat."""
+_OTHER_CLOCK_S = 3600.0
+
+
+def leaps_s(last_stamp_s: float, stamps: Floats) -> list[float]:
+    """The steps, forwards or back, that are too long for a steady stream."""
+    steps_s = stamps - np.concatenate(((last_stamp_s,), stamps[:-1]))
+    return list(steps_s[(steps_s > JUMP_S) | (steps_s < -MAX_STEP_BACK_S)].tolist())
+
+
+class ClockWatch:
+    """Keeps the offset that brings one sensor's stamps to the recorder's clock.
+
+    A step back can only be a jump. A step forwards is a dropout, unless it leaves the sensor
+    ahead of the game.
+    """
+
+    def __init__(self) -> None:
+        self.correction_s = 0.0
+        self._measured_s = 0.0
+        self._last_stamp_s = np.nan
+        self._forward_s: list[float] = []
+
+    @property
+    def offset_s(self) -> float:
+        return self._measured_s + self.correction_s
+
+    def see(self, stamps: Floats, measured_offset_s: float) -> None:
+        if abs(measured_offset_s - self._measured_s) > JUMP_S:
+            # The sensor's whole host changed its clock, and LSL has now measured that.
+            self.correction_s, self._forward_s = 0.0, []
+        else:
+            for step_s in leaps_s(self._last_stamp_s, stamps):
+                if step_s < 0:
+                    self.correction_s -= step_s
+                else:
+                    self._forward_s.append(step_s)
+        self._measured_s, self._last_stamp_s = measured_offset_s, float(stamps[-1])
+
+    def settle(self, game_stamp_s: float) -> None:
+        """Judge the steps forwards, once the game has reached the end of a window."""
+        while self._forward_s and self._lead_s(game_stamp_s) > JUMP_S / 2:
+            self.correction_s -= self._forward_s.pop(int(np.argmax(self._forward_s)))
+        self._forward_s = []
+        if abs(lead_s := self._lead_s(game_stamp_s)) > _OTHER_CLOCK_S:
+            self.correction_s -= lead_s
+
+    def _lead_s(self, game_stamp_s: float) -> float:
+        return self._last_stamp_s + self.offset_s - game_stamp_s
