@@ -1,4 +1,4 @@
-"""Who may use the API: holders of the token, on this machine, and no other web page."""
+"""Who may use the API or the game: holders of the token, on this machine, and no other web page."""
 
 import os
 import secrets
@@ -17,12 +17,25 @@ _RESPONSE_HEADERS = {
 }
 
 
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def is_token(given: str, token: str) -> bool:
+    return secrets.compare_digest(given.encode(), token.encode())
+
+
+def with_token(url: str, token: str) -> str:
+    """The token rides in the fragment, which browsers never send and servers never log."""
+    return f"{url}/#token={token}"
+
+
 def folder_token(folder: Path) -> str:
     """The data folder's token. It lasts, so that an open console outlives a restart."""
     path = folder / "token"
     token = path.read_text(encoding="utf-8").strip() if path.exists() else ""
     if not token:
-        token = secrets.token_urlsafe(24)
+        token = new_token()
         with open(path, "w", encoding="utf-8", opener=_open_privately) as file:
             file.write(token)
     return token

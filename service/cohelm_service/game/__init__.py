@@ -1,1 +1,1 @@
-"""Games to control: the simulated one, and a recording played again."""
+"""Games to control: Firefighter, for a person or a simulated player, and a recording replayed."""

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,13 +11,25 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.task import Task
 from cohelm_service.game.source import Broadcast, Source
 from cohelm_service.link.client import GameClient
-from cohelm_service.link.protocol import Command
+from cohelm_service.link.protocol import Command, Phase
 
 _FINE_SLICE_S = 0.1
 _COARSE_SLICE_S = 1.0
 _COARSE_FROM_SPEED = 10
 _FAST_REST_SPEED = 100
 _LISTEN_S = 0.1
+_LONGEST_CATCH_UP_S = 0.25
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What the game knows of its controller."""
+
+    phase: Phase = "idle"
+    heard: bool = False
+    """Whether any controller has ever spoken."""
+    quiet: bool = False
+    """Whether it has since fallen silent."""
 
 
 @dataclass
@@ -44,10 +56,21 @@ class Host:
 
     In lock-step, time stands still between missions, and at each window's end until the command
     for it arrives. A seed therefore gives the same mission at any such speed.
+
+    A source that a person plays gives `live_step_s`. It is stepped that finely, and stamps its
+    samples from LSL's clock, as the person's sensors do. `watch` is called at every turn.
     """
 
     def __init__(
-        self, source: Source, client: GameClient, task: Task, speed: float, fast_rest: bool = False
+        self,
+        source: Source,
+        client: GameClient,
+        task: Task,
+        speed: float,
+        fast_rest: bool = False,
+        *,
+        live_step_s: float | None = None,
+        watch: Callable[[Situation], None] | None = None,
     ) -> None:
         self._source = source
         self._client = client
@@ -55,7 +78,9 @@ class Host:
         self._speed = speed
         self._rest_speed = max(speed, _FAST_REST_SPEED) if fast_rest else speed
         self._lock_step = speed > 1
-        self._broadcast = Broadcast(source.streams, task)
+        self._live_step_s = live_step_s
+        self._watch = watch
+        self._broadcast = Broadcast(source.streams, task, epoch_s=0.0 if live_step_s else None)
         self._command: Command | None = None
         self._outcome: Outcome | None = None
         self._rest_left_s = 0.0
@@ -66,6 +91,8 @@ class Host:
     def missions(self, patience_s: float = math.inf) -> Iterator[Outcome]:
         """Play whatever the controller starts, unless it is lost for `patience_s`."""
         while True:
+            if self._watch:
+                self._watch(self._situation)
             wait_s = self._next_slice_at - time.monotonic()
             if command := self._client.poll(_LISTEN_S if self._is_held else max(0.0, wait_s)):
                 outcome = self._outcome
@@ -78,6 +105,12 @@ class Host:
                 raise CohelmError(f"The controller refused this game: {self._client.refusal}")
             elif not self._is_held:
                 self._advance()
+
+    @property
+    def _situation(self) -> Situation:
+        if self._command is None:
+            return Situation()
+        return Situation(self._command.phase, heard=True, quiet=self._client.controller_quiet)
 
     @property
     def _is_playing(self) -> bool:
@@ -119,7 +152,7 @@ class Host:
 
     def _advance(self) -> None:
         speed = self._rest_speed if self._rest_left_s > 0 else self._speed
-        seconds = slice_length_s(speed)
+        seconds = self._live_step_s or slice_length_s(speed)
         if self._outcome and self._command and self._is_playing:
             self._play(seconds, self._command, self._outcome)
         else:
@@ -129,6 +162,9 @@ class Host:
         if self._lock_step:
             # Time spent waiting for the controller is not made up for by hurrying afterwards.
             self._next_slice_at = max(self._next_slice_at, time.monotonic())
+        elif self._live_step_s:
+            # Nobody can play the seconds that a stalled computer would rush through.
+            self._next_slice_at = max(self._next_slice_at, time.monotonic() - _LONGEST_CATCH_UP_S)
 
     def _play(self, seconds: float, command: Command, outcome: Outcome) -> None:
         settings = self._task.safe_settings if self._client.controller_quiet else command.settings

@@ -47,13 +47,15 @@ class Source(Protocol):
 
 
 class Broadcast:
-    """A source's streams on LSL. Its time 0 is about now on LSL's clock."""
+    """A source's streams on LSL. Its time 0 is `epoch_s` on LSL's clock: by default, about now."""
 
-    def __init__(self, streams: Sequence[StreamDescription], task: Task) -> None:
+    def __init__(
+        self, streams: Sequence[StreamDescription], task: Task, epoch_s: float | None = None
+    ) -> None:
         self._outlets = [Outlet(description) for description in streams]
         self._usable = [as_input(description, task) is not None for description in streams]
         # A whole number keeps whole seconds exact, and so a sample in its window.
-        self._epoch_s = math.floor(local_clock_s())
+        self._epoch_s = math.floor(local_clock_s()) if epoch_s is None else epoch_s
 
     def send(self, chunks: Chunks) -> None:
         for outlet, (stamps, values) in zip(self._outlets, chunks, strict=True):

@@ -1,0 +1,64 @@
+"""The three ways to run Firefighter: a person's page, a simulated player's page, or no page."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from cohelm_models.task import firefighter_task
+from cohelm_service.game.controls import Controls
+from cohelm_service.game.frame import setting
+from cohelm_service.game.host import Host, slice_length_s
+from cohelm_service.game.person import STEP_S, PersonsGame
+from cohelm_service.game.simulated import SimulatedGame
+from cohelm_service.game.stage import Stage
+from cohelm_service.link.client import GameClient
+
+
+@dataclass(frozen=True)
+class Hosted:
+    host: Host
+    page_url: str | None
+
+
+@contextmanager
+def hosting_person(
+    link: str, port: int, seed: int, on_ready: Callable[[], None] | None = None
+) -> Iterator[Hosted]:
+
+    controls = Controls()
+    game = PersonsGame(seed, controls, on_ready)
+    stage = Stage(setting(simulated=False, frame_s=STEP_S), controls)
+    with GameClient(link, game.name) as client, stage.open(port) as url:
+        host = Host(
+            game,
+            client,
+            firefighter_task(),
+            speed=1,
+            live_step_s=STEP_S,
+            watch=lambda situation: stage.show(game.present(situation)),
+        )
+        yield Hosted(host, url)
+
+
+@contextmanager
+def hosting_simulated(
+    link: str, port: int | None, game: SimulatedGame, speed: float, fast_rest: bool
+) -> Iterator[Hosted]:
+    """With no port, there is no page."""
+    task = firefighter_task()
+    with GameClient(link, game.name) as client:
+        if port is None:
+            yield Hosted(Host(game, client, task, speed, fast_rest), None)
+            return
+
+        stage = Stage(setting(simulated=True, frame_s=slice_length_s(speed) / speed), None)
+        with stage.open(port) as url:
+            host = Host(
+                game,
+                client,
+                task,
+                speed,
+                fast_rest,
+                watch=lambda situation: stage.show(game.present(situation)),
+            )
+            yield Hosted(host, url)

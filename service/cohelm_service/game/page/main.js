@@ -1,0 +1,48 @@
+// The page only draws what the game sends, and sends what the person does.
+
+import { byId, reveal } from "./dom.js";
+import { setPlaying } from "./input.js";
+import { connect } from "./link.js";
+import { Mission } from "./mission.js";
+import { drawScenery, showOffline, showScreen } from "./screens.js";
+
+let setting = null;
+let mission = null;
+
+function placePanels() {
+  const percent = (fraction) => `${100 * fraction}%`;
+  for (const [name, { x, y }] of Object.entries(setting.areas)) {
+    const edges = [y[0], 1 - x[1], 1 - y[1], x[0]];
+    document.querySelector(`[data-area="${name}"]`).style.inset = edges.map(percent).join(" ");
+  }
+}
+
+function draw() {
+  requestAnimationFrame(draw);
+  mission?.draw(performance.now());
+}
+
+connect({
+  onSetting(told) {
+    setting = told;
+    placePanels();
+    drawScenery(setting);
+    document.body.classList.toggle("watching", setting.simulated);
+    reveal(byId("simulated"), setting.simulated);
+  },
+  onFrame(frame) {
+    const running = frame.screen === "mission";
+    showScreen(frame, setting);
+    setPlaying(running && !setting.simulated);
+    // A mission can take the place of a practice with no other screen between them.
+    if (!running || frame.practice !== mission?.practice) mission = null;
+    if (running) (mission ??= new Mission(setting, frame.practice)).show(frame, performance.now());
+  },
+  onLost(reason) {
+    mission = null;
+    setPlaying(false);
+    showOffline(reason);
+  },
+});
+addEventListener("resize", () => setting && drawScenery(setting));
+draw();

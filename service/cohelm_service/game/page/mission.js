@@ -1,0 +1,88 @@
+// One mission on screen. `show` takes each frame of the game; `draw` animates between them.
+
+import { Camera } from "./camera.js";
+import { byId, clock, reveal, set, write } from "./dom.js";
+import { Glide } from "./glide.js";
+import { Minimap } from "./minimap.js";
+import { Tank } from "./tank.js";
+
+const MODES = {
+  manual: { icon: "person", name: "Manual", hint: "You drive and shoot", news: "You have the helm" },
+  auto: { icon: "robot", name: "Autonomous", hint: "The robot drives and shoots", news: "The robot has the helm" },
+};
+const ANNOUNCEMENT = [
+  { opacity: 0.6, scale: 1.25 },
+  { opacity: 1, scale: 1, offset: 0.08 },
+  { opacity: 1, offset: 0.85 },
+  { opacity: 0 },
+];
+const ANNOUNCEMENT_MS = 2200;
+const CRITICAL_SHARE = { low: 0.2, hot: 0.7 };
+
+function showGauge(id, reading, share, critical) {
+  const gauge = byId(id);
+  write(gauge.querySelector("b"), reading);
+  gauge.querySelector("i").style.scale = `${Math.min(1, share)} 1`;
+  gauge.classList.toggle("critical", critical);
+}
+
+export class Mission {
+  #scene = null;
+
+  constructor(setting, practice) {
+    this.setting = setting;
+    this.practice = practice;
+    this.camera = new Camera(byId("camera"), setting);
+    this.map = new Minimap(setting);
+    this.tank = new Tank(setting);
+    const stepS = setting.frame_s;
+    this.pose = { x: new Glide(stepS), y: new Glide(stepS), heading: new Glide(stepS, 2 * Math.PI) };
+    reveal(byId("swap"), practice);
+    byId("water").style.setProperty("--notch", `${(100 * setting.shot.water) / setting.full}%`);
+  }
+
+  show({ scene, gaze }, nowMs) {
+    const before = this.#scene;
+    this.#scene = scene;
+    for (const [name, glide] of Object.entries(this.pose)) glide.aim(scene[name], nowMs);
+    if (scene.auto !== before?.auto) this.#announce(scene.auto ? "auto" : "manual");
+    if (before) this.camera.notice(before, scene, nowMs / 1000);
+    this.map.show(scene);
+    this.tank.show(scene, nowMs);
+    this.#showReadings(scene);
+    reveal(byId("alarm"), scene.alarm);
+    write(byId("alarm-text"), scene.alarm ?? "");
+    reveal(byId("gaze"), gaze);
+    if (gaze) byId("gaze").style.translate = `${100 * gaze[0]}vw ${100 * gaze[1]}vh`;
+  }
+
+  draw(nowMs) {
+    const { x, y, heading } = this.pose;
+    const pose = { x: x.at(nowMs), y: y.at(nowMs), heading: heading.at(nowMs) };
+    this.camera.draw(pose, this.#scene, nowMs / 1000);
+    this.map.draw(pose);
+    this.tank.draw(nowMs);
+  }
+
+  #announce(mode) {
+    const { icon, name, hint, news } = MODES[mode];
+    set(byId("mission"), { "data-mode": mode });
+    set(byId("mode-icon"), { href: `#${icon}` });
+    write(byId("mode-name"), name);
+    write(byId("camera-mode"), name);
+    write(byId("mode-hint"), hint);
+    write(byId("announcement"), news).animate(ANNOUNCEMENT, ANNOUNCEMENT_MS);
+  }
+
+  #showReadings({ score, remaining_s, battery, temperature, robot_water }) {
+    const { full, shot, mission_s } = this.setting;
+    const [charge, water] = [battery / full, robot_water / full];
+    const heat = temperature / this.setting.temperature.fatal;
+    write(byId("score"), score);
+    write(byId("time"), clock(remaining_s));
+    byId("progress").style.scale = `${remaining_s / mission_s} 1`;
+    showGauge("battery", `${battery} %`, charge, charge <= CRITICAL_SHARE.low);
+    showGauge("temperature", `${Math.round(temperature)}°`, heat, heat >= CRITICAL_SHARE.hot);
+    showGauge("water", robot_water / shot.water, water, water <= CRITICAL_SHARE.low);
+  }
+}

@@ -1,0 +1,43 @@
+// The colours of the forest at dusk, and the few strokes that everything in it is made of.
+
+export const ZONES = {
+  water: { icon: "drop", colour: [76, 188, 255] },
+  battery: { icon: "bolt", colour: [182, 227, 90] },
+};
+const HAZE = [104, 118, 128];
+const HAZE_DISTANCE = 70;
+
+export const rgb = (colour, alpha = 1) => `rgb(${colour.map(Math.round).join(" ")} / ${alpha})`;
+
+/** A colour as it looks from `depth` metres away. */
+export function hazy(colour, depth) {
+  const share = Math.min(0.7, depth / HAZE_DISTANCE);
+  return rgb(colour.map((part, at) => part + (HAZE[at] - part) * share));
+}
+
+/** From 0 to 1, and always the same for the same `key`: scenery without stored state. */
+export function scatter(key) {
+  const wild = Math.sin(key * 127.1 + 311.7) * 43758.5453;
+  return wild - Math.floor(wild);
+}
+
+export function polygon(pen, points, fill) {
+  pen.beginPath();
+  for (const [x, y] of points) pen.lineTo(x, y);
+  pen.closePath();
+  pen.fillStyle = fill;
+  pen.fill();
+}
+
+export function disc(pen, x, y, radius, fill, height = radius) {
+  pen.beginPath();
+  pen.ellipse(x, y, radius, height, 0, 0, 2 * Math.PI);
+  pen.fillStyle = fill;
+  pen.fill();
+}
+
+export function gradient(pen, fromY, toY, stops) {
+  const shades = pen.createLinearGradient(0, fromY, 0, toY);
+  for (const [at, colour] of stops) shades.addColorStop(at, colour);
+  return shades;
+}
