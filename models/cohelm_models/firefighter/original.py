@@ -17,7 +17,6 @@ _FIELD_COUNT_BEFORE_2018 = 14
 _TEXT_POSITIONS = (2, 6, 11, 12, 13, 14, 15)
 _EMPTY_LIST = "'-1'"
 
-_FIRST_CLOCKS = (599, 600)
 _MOST_SECONDS_LOST = 10
 _LONGEST_LIST = 2048
 _NUMBER = r"(?:-?\d{1,24}(?:\.\d{1,24})?(?:e[-+]?\d{1,3})?|NaN)"
@@ -99,12 +98,14 @@ class MessageReader(_Scanner):
 
     def __init__(self) -> None:
         super().__init__(_MESSAGE, _LONGEST_MESSAGE)
-        self._clock = _FIRST_CLOCKS[-1]
+        self._clock = -1  # None has been read yet.
+        self._skipped_by_then = 0
 
     def feed(self, received: bytes) -> list[Samples]:
         messages = []
         for match in self._scan(received):
             self._clock = self._read_clock(match["clock"])
+            self._skipped_by_then = self.skipped
             messages.append(split_fields(f"{self._clock}{match['rest']}"))
         # An unfinished message has fewer quotes than a whole one, so what lies further back is
         # noise. Counting it now shows a game that writes another format within seconds.
@@ -115,8 +116,10 @@ class MessageReader(_Scanner):
 
     def _read_clock(self, digits: str) -> int:
         """A message that is cut off in a number runs into the next one's clock: 5|37 reads 537."""
-        readings = [int(digits[start:]) for start in range(len(digits))]
-        if readings[0] in _FIRST_CLOCKS:
-            return readings[0]
-        following = (each for each in readings if 0 <= self._clock - each <= _MOST_SECONDS_LOST)
-        return next(following, readings[0])
+        follows_noise = self.skipped > self._skipped_by_then
+        for start in range(len(digits)):
+            stump, clock = digits[:start], int(digits[start:])
+            could_be_cut = follows_noise or str(self._clock - 1).startswith(stump)
+            if could_be_cut and 0 <= self._clock - clock <= _MOST_SECONDS_LOST:
+                return clock
+        return int(digits)

@@ -125,12 +125,15 @@ class Examination:
 
     def _unknown_keys(self) -> None:
         self._probe.inject(Refusal(message="Part of the conformance check. Nothing is wrong."))
-        self._probe.state = _LaterCommand(**dict(self._variant(seq_step=2)))
-        self._probe.inject(self._probe.state)
-        self._expect_ack(
-            "After an `error` message, a command with an extra key was not acknowledged.",
-            "Log an `error` and carry on, and ignore keys that the game does not know.",
-        )
+        plain = self._variant(seq_step=2)  # The one between is kept for the next check.
+        self._impose(_LaterCommand(**dict(plain)))
+        try:
+            self._expect_ack(
+                "After an `error` message, a command with an extra key was not acknowledged.",
+                "Log an `error` and carry on, and ignore keys that the game does not know.",
+            )
+        finally:
+            self._impose(plain)
 
     def _stale_commands(self) -> None:
         if self._is_obeyed(self._variant(seq_step=-1)):
@@ -146,7 +149,7 @@ class Examination:
                 "Put the game's monotonic clock, in seconds, in every message as `sent_s`.",
             )
         is_obeyed = self._is_obeyed(self._variant(seq_step=1, echo_s=clock_s - 2 * QUIET_AFTER_S))
-        self._probe.state = self._variant(seq_step=2)
+        self._impose(self._variant(seq_step=2))
         if is_obeyed:
             raise FaultError(
                 f"The game obeyed a command that had been held up for {2 * QUIET_AFTER_S:g} s.",
@@ -155,7 +158,6 @@ class Examination:
             )
 
     def _silence(self) -> None:
-        self._probe.inject(self._probe.state)
         self._prompt("The controller now goes quiet. Watch the game take its safe state.")
         self._probe.forget()
         self._probe.muted = True
@@ -206,7 +208,7 @@ class Examination:
         )
         self._expect(End, fault, _PATIENCE_S, lambda end: end.mission == mission)
         self._order("idle", None, None, self._task.start_settings)
-        said = self._overhear()
+        said = self._until_heartbeat() + self._until_heartbeat()
         if any(isinstance(message, End) for message in said):
             raise FaultError(
                 "The game went on sending `end` after the controller had moved on.",
@@ -221,6 +223,10 @@ class Examination:
             f"A command in the phase `{phase}` was not acknowledged within {_PATIENCE_S:g} s.",
             "In every phase, answer a command with an `ack` that has its `seq` and `mission`.",
         )
+
+    def _impose(self, state: Command) -> None:
+        self._probe.state = state
+        self._probe.inject(state)
 
     def _variant(self, seq_step: int, **changes: Any) -> Command:
         state = self._probe.state
