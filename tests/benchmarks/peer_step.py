@@ -1,4 +1,4 @@
-"""One window's step as a lab would write it with the field's libraries, each used once and plainly."""
+"""One window's step as a lab would write it with the field's libraries."""
 
 import time
 import warnings

@@ -10,10 +10,11 @@ JUMP_S = 3.0
 _OTHER_CLOCK_S = 3600.0
 
 
-def leaps_s(last_stamp_s: float, stamps: Floats) -> list[float]:
-    """The steps, forwards or back, that are too long for a steady stream."""
+def leaps_s(last_stamp_s: float, stamps: Floats) -> dict[int, float]:
+    """The steps, forwards or back, that no steady stream takes, by the sample that they reach."""
     steps_s = stamps - np.concatenate(((last_stamp_s,), stamps[:-1]))
-    return list(steps_s[(steps_s > JUMP_S) | (steps_s < -MAX_STEP_BACK_S)].tolist())
+    (places,) = np.nonzero((steps_s > JUMP_S) | (steps_s < -MAX_STEP_BACK_S))
+    return {int(at): float(steps_s[at]) for at in places}
 
 
 class ClockWatch:
@@ -23,7 +24,8 @@ class ClockWatch:
     ahead of the game.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, rate_hz: float) -> None:
+        self._period_s = 1 / rate_hz if rate_hz else 0.0
         self.correction_s = 0.0
         self._measured_s = 0.0
         self._last_stamp_s = np.nan
@@ -33,17 +35,20 @@ class ClockWatch:
     def offset_s(self) -> float:
         return self._measured_s + self.correction_s
 
-    def see(self, stamps: Floats, measured_offset_s: float) -> None:
+    def see(self, stamps: Floats, measured_offset_s: float) -> int | None:
+        """Take in a chunk's stamps. Gives the last place in it where time went back, if any."""
+        leaps = leaps_s(self._last_stamp_s, stamps)
         if abs(measured_offset_s - self._measured_s) > JUMP_S:
             # The sensor's whole host changed its clock, and LSL has now measured that.
             self.correction_s, self._forward_s = 0.0, []
         else:
-            for step_s in leaps_s(self._last_stamp_s, stamps):
+            for step_s in leaps.values():
                 if step_s < 0:
-                    self.correction_s -= step_s
+                    self.correction_s -= step_s - self._period_s
                 else:
-                    self._forward_s.append(step_s)
+                    self._forward_s.append(step_s - self._period_s)
         self._measured_s, self._last_stamp_s = measured_offset_s, float(stamps[-1])
+        return max((at for at, step_s in leaps.items() if step_s < 0), default=None)
 
     def settle(self, game_stamp_s: float) -> None:
         """Judge the steps forwards, once the game has reached the end of a window."""

@@ -110,7 +110,7 @@ def api_router(daemon: Daemon) -> APIRouter:
         responses={200: {"content": {"text/event-stream": {}}}},
     )
     def events() -> StreamingResponse:
-        """Server-sent events: started, stream, decision, acknowledged, override, incident, ended."""
+        """The journal's entries as server-sent events, from now on."""
         return StreamingResponse(event_stream(daemon), media_type="text/event-stream")
 
     return router

@@ -17,18 +17,15 @@ from cohelm_models.journal import (
     Decided,
     Ended,
     Entry,
-    Incident,
     Overridden,
     Started,
-    StreamAttached,
     nan_as_none,
 )
-from cohelm_models.signals.cutter import WindowCutter
 from cohelm_models.signals.inputs import Input
-from cohelm_models.signals.jumps import ClockWatch
 from cohelm_models.task import QUIT
 from cohelm_service.link.protocol import Ack, End, Phase
 from cohelm_service.missions.applied import SettingsHistory
+from cohelm_service.missions.intake import Intake
 from cohelm_service.missions.recorder import LINGER_S, Recorder
 from cohelm_service.missions.store import INTERRUPTED
 
@@ -63,7 +60,8 @@ class Mission:
         self.id = started.mission
         self.started = started
         self.recorder = recorder
-        self.cutter = WindowCutter(started.task, started.rest)
+        self._intake = Intake(started, recorder, self._note)
+        self.cutter = self._intake.cutter
         self.last_decision: Decided | None = None
         self.override: str | None = None
         self.ended: Ended | None = None
@@ -78,8 +76,7 @@ class Mission:
         self._unacknowledged: set[int] = set()
         self._game_answers = False
         self._reported_end: tuple[End, float] | None = None
-        self._now_s = self._game_heard_s = self._commanded_s = self._stamp_s = now_s
-        self._clocks: dict[str, ClockWatch] = {}
+        self._now_s = self._game_heard_s = self._commanded_s = now_s
         self._due_since_s: float | None = None
         self._note(started)
         self._command(window=None)
@@ -93,29 +90,12 @@ class Mission:
         return self._now_s - self._game_heard_s
 
     def attach(self, source: Input, header_xml: str) -> None:
-        self.cutter.attach(source)
-        if source.device:
-            self._clocks[source.role] = ClockWatch()
-        self._note(
-            StreamAttached(
-                mission=self.id,
-                stream_id=self.recorder.attach(source.role, header_xml),
-                role=source.role,
-                device=source.device,
-                simulated=source.description.simulated,
-            )
-        )
+        self._intake.attach(source, header_xml)
 
     def push(self, role: str, stamps: Floats, values: NDArray[Any], offset_s: float) -> None:
-        self.recorder.push(role, stamps, values)
-        self.cutter.push(role, stamps, values)
-        if role in self._clocks:
-            self._clocks[role].see(stamps, offset_s)
-            offset_s = self._clocks[role].offset_s
-        self._set_offset(role, offset_s)
+        self._intake.push(role, stamps, values, offset_s)
         if role == self._task.clock_stream.name:
             self._game_heard_s = self._now_s
-            self._stamp_s = stamps[-1] + offset_s
 
     def hear(self, report: Ack | End) -> None:
         if report.mission != self.id:
@@ -162,10 +142,15 @@ class Mission:
     def finish(self, cause: str) -> None:
         score = self._reported_end[0].score if self._reported_end else self.score
         self.ended = Ended(mission=self.id, cause=cause, score=score)
-        self.recorder.note(self.ended, max(self._now_s, self._stamp_s))
+        self.recorder.note(self.ended, self._stamp_s)
         # Whoever hears of the end may open the recording at once.
         self.recorder.close()
         self._publish(self.ended)
+
+    @property
+    def _stamp_s(self) -> float:
+        """For the journal. An accelerated game's stamps run ahead of this machine's clock."""
+        return max(self._now_s, self._intake.game_stamp_s)
 
     @property
     def _game_time_s(self) -> float:
@@ -187,10 +172,7 @@ class Mission:
         self._due_since_s = None
         if self._unacknowledged:
             self._game_answers = False
-        for role, clock in self._clocks.items():
-            clock.settle(self._stamp_s)
-            self._set_offset(role, clock.offset_s)
-        window = self.cutter.cut()
+        window = self._intake.cut()
         # The game's stream is the best witness, then its word; without either, what it was told.
         span_s = (window.index * self._task.window_s, (window.index + 1) * self._task.window_s)
         applied = (self._confirmed or self._sent).prevailing(*span_s) | window.reported
@@ -220,13 +202,6 @@ class Mission:
             offsets_s=dict(self.cutter.offsets_s),
         )
         self._note(self.last_decision)
-
-    def _set_offset(self, role: str, offset_s: float) -> None:
-        jump_s = self.cutter.offsets_s.get(role, offset_s) - offset_s
-        self.cutter.offsets_s[role] = offset_s
-        if abs(jump_s) > 1:
-            message = f"The {role} stream's clock jumped by {jump_s:+,.1f} s, and is followed."
-            self._note(Incident(mission=self.id, message=message))
 
     @property
     def _settings(self) -> dict[str, str]:
@@ -259,6 +234,5 @@ class Mission:
         return None
 
     def _note(self, entry: Entry) -> None:
-        # An accelerated game's stamps run ahead of this machine's clock.
-        self.recorder.note(entry, max(self._now_s, self._stamp_s))
+        self.recorder.note(entry, self._stamp_s)
         self._publish(entry)

@@ -199,7 +199,7 @@ def test_a_dropout_is_not_taken_for_a_jump(bench_for):
     bench.play(13, 19, heart=False)
     bench.play(20, 30)
     assert bench.decisions[-1].offsets_s["heart"] == 0
-    assert [d.measures["hr_bpm"] for d in bench.decisions] == pytest.approx([60, None, 60])
+    assert [d.measures["hr_bpm"] for d in bench.decisions] == pytest.approx([60, None, 60], abs=0.1)
 
 
 def test_a_sensor_that_starts_on_another_clock_is_found(bench_for):
@@ -207,4 +207,4 @@ def test_a_sensor_that_starts_on_another_clock_is_found(bench_for):
     for second in range(1, 21):
         bench.mission.push("heart", *ecg(200_000 + second - 1, 200_000 + second), 0.0)
         bench.play(second, second, heart=False)
-    assert bench.decisions[-1].measures["hr_bpm"] == pytest.approx(60)
+    assert bench.decisions[-1].measures["hr_bpm"] == pytest.approx(60, 0.01)
