@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cohelm_service.cli.output import AsJson, Seed, report, say
+from cohelm_models.errors import CohelmError
+from cohelm_service.cli.games import GameSeed, chosen_seed
+from cohelm_service.cli.output import AsJson, report, say
 
 if TYPE_CHECKING:
     from cohelm_models.journal import Entry
@@ -15,36 +17,56 @@ _HEADLESS_SPEED = 100.0
 
 
 def demo(
-    headless: Annotated[bool, typer.Option("--headless", help="Exit after one mission.")] = False,
+    headless: Annotated[
+        bool, typer.Option("--headless", help="Serve no game page, and exit after one mission.")
+    ] = False,
+    play: Annotated[
+        bool, typer.Option("--play", help="Play it yourself, with no sensors.")
+    ] = False,
     speed: Annotated[
         float | None, typer.Option(min=1, help="Times real time; by default 1, or 100 if headless.")
     ] = None,
     policy: Annotated[str, typer.Option(help="Any policy of the demo bundle.")] = "selected",
     data: Annotated[
-        Path, typer.Option(help="Where the simulated missions go, apart from real ones.")
-    ] = Path("cohelm-demo"),
-    seed: Seed = 0,
+        Path | None,
+        typer.Option(help="Where the missions go; by default cohelm-demo, or cohelm-play."),
+    ] = None,
+    seed: GameSeed = None,
     as_json: AsJson = False,
 ) -> None:
     """Run the daemon, the game and a simulated player, over real LSL and ZeroMQ."""
     from cohelm_service.demo import running_demo
 
+    if play and (headless or speed not in (None, 1)):
+        raise CohelmError("--play needs the page and real time. Leave out --headless and --speed.")
     speed = speed or (_HEADLESS_SPEED if headless else 1.0)
-    with running_demo(data, policy, seed, speed) as running:
+    # Real and simulated missions are kept apart, so that neither is trained on by mistake.
+    data = data or Path("cohelm-play" if play else "cohelm-demo")
+    seed = chosen_seed(seed, simulated=not play)
+    with running_demo(data, policy, seed, speed, headless, play) as running:
         say(f"Console: {running.service.console_url}")
-        running.service.daemon.listeners.append(_narrate)
-        summary = running.summary(running.run_mission(policy, seed, say))
-        report(
-            as_json,
-            summary,
-            "Simulated mission under {policy}: score {score:g}, ended by {end}.\n"
-            "{windows} windows, {commands} commands, {acknowledged} acknowledged.\n"
-            "Recording: {recording}".format_map(summary),
-        )
+        say("Starting the game. The first run compiles it, which takes a little while.")
         if not headless:
-            say("The console stays open, and can start another mission. Ctrl-C quits.")
+            say(f"Game:    {running.game.next_report()['game']}")
+        running.service.daemon.listeners.append(_narrate)
+        missions = running.missions(say)
+        first = next(missions)
+        report(as_json, first, _describe(first))
+        if not headless:
+            starter = "game's page" if play else "console"
+            say(f"The {starter} stays open, and can start another mission. Ctrl-C quits.")
             with suppress(KeyboardInterrupt):
-                running.wait_until(lambda _: False)
+                for summary in missions:
+                    say(_describe(summary))
+
+
+def _describe(summary: dict[str, Any]) -> str:
+    kind = "Simulated mission" if summary["simulated"] else "Mission"
+    return kind + (
+        " under {policy}: score {score:g}, ended by {end}.\n"
+        "{windows} windows, {commands} commands, {acknowledged} acknowledged.\n"
+        "Recording: {recording}"
+    ).format_map(summary)
 
 
 def _narrate(entry: "Entry") -> None:

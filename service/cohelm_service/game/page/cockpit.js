@@ -1,11 +1,12 @@
 // What is fixed to the camera: the robot's nose, its jet of water, and the glare of the heat.
 
-import { disc, gradient, polygon, rgb, scatter } from "./palette.js";
+import { disc, gradient, MIST, polygon, puff, rgb, scatter } from "./palette.js";
 
 const SPLASH_S = 1.1;
 const JET_S = 0.45;
-const DROPS = 90;
-const NOZZLE = 0.26;
+const DROPS = 220;
+const NOZZLE = 0.195;
+const WATER = ["#6cc6ffcc", "#a9e0ffcc", "#f0faffdd"];
 
 /** The pen is at the middle of the bottom edge, in picture heights, with y upward. */
 export function drawRobot(pen, sinceShotS) {
@@ -19,19 +20,30 @@ export function drawRobot(pen, sinceShotS) {
   pen.translate(0, -0.025 * Math.max(0, 1 - sinceShotS / JET_S));
   const steel = pen.createLinearGradient(-0.05, 0, 0.05, 0);
   ["#4b5d6e", "#d3dee7", "#7d90a1", "#394857"].forEach((shade, at) => steel.addColorStop(at / 3, shade));
-  polygon(pen, mirrored([[0.052, 0], [0.024, NOZZLE - 0.08]]), steel);
-  polygon(pen, mirrored([[0.033, NOZZLE - 0.11], [0.026, NOZZLE - 0.065]]), "#e3b04b");
+  polygon(pen, mirrored([[0.052, 0], [0.024, NOZZLE - 0.015]]), steel);
+  polygon(pen, mirrored([[0.033, NOZZLE - 0.045], [0.026, NOZZLE]]), "#e3b04b");
 }
 
 function drawSplash(pen, sinceShotS) {
-  for (let drop = 0; drop < DROPS; drop++) {
-    const flown = (sinceShotS - (JET_S * drop) / DROPS) / (SPLASH_S - JET_S) + 0.08;
-    if (flown < 0.08 || flown > 1) continue;
-    const x = (scatter(drop) - 0.5) * 0.75 * flown ** 1.4;
-    const y = NOZZLE - 0.07 + (1 + 0.5 * scatter(drop + 0.3)) * flown - 0.95 * flown * flown;
-    const colour = drop % 3 ? [120, 205, 255] : [236, 249, 255];
-    disc(pen, x, y, 0.012 + 0.03 * flown * scatter(drop + 0.6), rgb(colour, 0.9 * (1 - flown ** 3)));
-  }
+  const mist = Math.sin((Math.PI * sinceShotS) / SPLASH_S);
+  for (const side of [-1, 0, 1]) puff(pen, 0.22 * side * mist, 0.5, 0.12 + 0.14 * mist, MIST, 0.3 * mist);
+  const place = (drop, flown) => [
+    (scatter(drop) - 0.5) * 0.95 * flown ** 1.3,
+    NOZZLE + (1 + 0.5 * scatter(drop + 0.3)) * flown - 0.95 * flown * flown,
+  ];
+  pen.lineCap = "round";
+  WATER.forEach((colour, shade) => {
+    pen.beginPath();
+    for (let drop = shade; drop < DROPS; drop += WATER.length) {
+      const flown = (sinceShotS - (JET_S * drop) / DROPS) / (SPLASH_S - JET_S);
+      if (flown < 0 || flown > 0.95) continue;
+      pen.moveTo(...place(drop, flown));
+      pen.lineTo(...place(drop, flown + 0.07));
+    }
+    pen.lineWidth = 0.014 - 0.004 * shade;
+    pen.strokeStyle = colour;
+    pen.stroke();
+  });
 }
 
 /** `heat` runs from 0, as cool as the robot gets, to 1, at which it is lost. */

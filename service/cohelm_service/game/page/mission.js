@@ -8,7 +8,7 @@ import { Tank } from "./tank.js";
 
 const MODES = {
   manual: { icon: "person", name: "Manual", hint: "You drive and shoot", news: "You have the helm" },
-  auto: { icon: "robot", name: "Autonomous", hint: "The robot drives and shoots", news: "The robot has the helm" },
+  auto: { icon: "robot", name: "Autonomous", hint: "It drives and shoots", news: "The robot has the helm" },
 };
 const ANNOUNCEMENT = [
   { opacity: 0.6, scale: 1.25 },

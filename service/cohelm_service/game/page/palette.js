@@ -4,6 +4,7 @@ export const ZONES = {
   water: { icon: "drop", colour: [76, 188, 255] },
   battery: { icon: "bolt", colour: [182, 227, 90] },
 };
+export const MIST = [232, 244, 252];
 const HAZE = [104, 118, 128];
 const HAZE_DISTANCE = 70;
 
@@ -34,6 +35,22 @@ export function disc(pen, x, y, radius, fill, height = radius) {
   pen.ellipse(x, y, radius, height, 0, 0, 2 * Math.PI);
   pen.fillStyle = fill;
   pen.fill();
+}
+
+const puffs = new Map();
+
+/** A soft ball of smoke, steam or light. */
+export function puff(pen, x, y, radius, colour, alpha) {
+  if (!puffs.has(colour)) {
+    const brush = new OffscreenCanvas(64, 64).getContext("2d");
+    brush.fillStyle = brush.createRadialGradient(32, 32, 0, 32, 32, 32);
+    [1, 0.85, 0.35, 0].forEach((share, at) => brush.fillStyle.addColorStop(at / 3, rgb(colour, share)));
+    brush.fillRect(0, 0, 64, 64);
+    puffs.set(colour, brush.canvas.transferToImageBitmap());
+  }
+  pen.globalAlpha = alpha;
+  pen.drawImage(puffs.get(colour), x - radius, y - radius, 2 * radius, 2 * radius);
+  pen.globalAlpha = 1;
 }
 
 export function gradient(pen, fromY, toY, stops) {

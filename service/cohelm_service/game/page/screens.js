@@ -15,7 +15,7 @@ const OFFERS = {
   practice: ["Start practice", "No controller is connected, so nothing is recorded."],
   mission: ["I am ready", "The mission starts at once, and is recorded."],
 };
-const VIEWPOINT = { x: -8.5, y: 3.2, heading: 0.82 };
+const VIEWPOINT = { x: -6.8, y: 1.6, heading: 1.42 };
 
 function switchTo(screen) {
   set(document.body, { "data-screen": screen });

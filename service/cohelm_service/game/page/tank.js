@@ -51,10 +51,11 @@ export class Tank {
     set(byId("tap-wheel"), { transform: `rotate(${(14 * position).toFixed(0)})` });
     set(byId("tank-water"), { y: surface, height: TANK.floor - surface });
 
-    const edge = position < this.rules.opening ? TANK.left - 9 : TANK.right + 9;
+    const edge = position < this.rules.opening ? TANK.left - 7 : TANK.right + 7;
     const fall = this.#aligned ? `V${surface}` : `V${TANK.roof - 5}H${edge}V${TANK.floor}`;
-    const flowing = { d: `M${x} ${y + SPOUT}${fall}`, "stroke-dashoffset": -Math.round(nowMs / 5) % 1000 };
-    set(byId("pour"), this.#scene.pouring ? flowing : { d: "" });
+    const { pouring } = this.#scene;
+    set(byId("pour"), { d: pouring ? `M${x} ${y + SPOUT}${fall}` : "" });
+    if (pouring) set(byId("ripples"), { "stroke-dashoffset": -Math.round(nowMs / 5) % 1000 });
   }
 
   #onRail(position) {
@@ -84,7 +85,7 @@ export class Tank {
     for (const share of [0, 0.25, 0.5, 0.75, 1]) {
       const y = this.#heightOf(share * this.full);
       add(byId("tank-scale"), "path", { class: "tick", d: `M${TANK.right + 4} ${y}h8` });
-      write(add(byId("tank-scale"), "text", { x: TANK.right + 17, y: y + 4 }), share * this.full);
+      write(add(byId("tank-scale"), "text", { x: TANK.right + 18, y: y + 4 }), share * this.full);
     }
   }
 
