@@ -20,8 +20,9 @@ MAX_TABLE_MB = 100
 _SEPARATORS = (",", ";", "\t", "|")
 _LINES_ABOVE_HEADER = 30
 _UNMEASURED = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_NUMBER = re.compile(r"[+\N{MINUS SIGN}-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+_AS_PYTHON = str.maketrans({",": ".", "\N{MINUS SIGN}": "-"})
+_MAYBE_THOUSANDS = re.compile(r"[+\N{MINUS SIGN}-]?[1-9]\d{0,2},\d{3}")
 _FORMULA_START = r"[=+\-@\t\r]"
 
 
@@ -57,7 +58,7 @@ class Sheet:
     def _number(self, column: int, cell: str) -> float:
         if cell.lower() in _UNMEASURED:
             return np.nan
-        if not _NUMBER.fullmatch(cell) or np.isinf(value := float(cell.replace(",", "."))):
+        if not _NUMBER.fullmatch(cell) or np.isinf(value := float(cell.translate(_AS_PYTHON))):
             raise self.fault(column, cell, "which is not a number. Leave unmeasured cells empty.")
         if _MAYBE_THOUSANDS.fullmatch(cell) and not self._has_decimal_commas:
             reason = "where the comma could mark decimals or thousands. Use decimal points only."

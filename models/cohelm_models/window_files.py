@@ -19,7 +19,8 @@ _ALIASES = {
     "mission": ("id", "run", "mission_id"),
     "time": ("time_s",),
 }
-_NEVER_FEATURES = ("", "index", "row", "score", "total_score", "belief", "action", "policy")
+_DECISIONS = ("belief", "action", "policy", "probability", "observation", "evidence")
+_NEVER_FEATURES = ("", "index", "row", "score", "total_score", *_DECISIONS)
 _TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
 
 

@@ -1,6 +1,7 @@
 """The decisions that a bundle makes on missions that have already been played."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,56 +9,59 @@ import pandas as pd
 
 from cohelm_models.bundle import Bundle, load_bundle
 from cohelm_models.decision.controller import Controller
+from cohelm_models.decision.policy import SELECTED
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Started
+from cohelm_models.journal import BundleReference, Started
 from cohelm_models.task import firefighter_task
-from cohelm_models.window_files import read_windows
 from cohelm_models.windows import WindowTable
-from cohelm_offline.importing.missions import cut_mission
-from cohelm_offline.importing.sources import import_windows, is_table, read_recording
+from cohelm_offline.importing.lab import Lab
+from cohelm_offline.importing.missions import RecordedMission
+from cohelm_offline.importing.sources import Found, join_windows, read_sources
 
 _Step = tuple[int, Mapping[str, str], Mapping[str, float]]
+_Row = dict[str, Any]
+
+log = logging.getLogger(__name__)
 
 
 def replay(
-    source: Path | str, bundle: Bundle | None = None, policy: str | None = None, seed: int = 0
+    source: Path | str,
+    bundle: Bundle | None = None,
+    policy: str | None = None,
+    seed: int = 0,
+    lab: Lab | None = None,
+    notify: Callable[[str], None] = log.warning,
 ) -> pd.DataFrame:
     """A row a window: `mission`, `window`, `belief`, `action`, and what led to them.
 
     A recording of cohelm's own replays as it ran, overrides included, unless another bundle or
     policy is given. Any other source needs a bundle, and takes its selected policy by default.
+    A folder gives every mission in it. `notify` is told what was lost or left out.
     """
-    source = Path(source)
-    if source.is_file() and not is_table(source):
-        recording = read_recording(source)
-        if started := recording.started:
-            mission = cut_mission(recording)
-            as_it_ran = policy in (None, started.policy) and (
-                bundle is None or (started.bundle and started.bundle.hash == bundle.hash)
-            )
-            if as_it_ran:
-                policy, seed = started.policy, started.seed
-            controller = Controller(
-                started.task, policy or "selected", bundle or _bundle_that_ran(started), seed
-            )
-            steps = (
-                (window.index, applied, window.features)
-                for window, applied in zip(mission.windows, mission.applied, strict=True)
-            )
-            rows = list(_decide(controller, mission.name, steps))
-            for row, decided in zip(rows, mission.decisions, strict=True):
-                if as_it_ran and decided.overridden:
-                    row |= {"action": decided.action, "probability": None}
-            return _as_frame(rows)
-
-    if bundle is None:
-        raise CohelmError(f"{source} does not say which bundle to replay with. Give --bundle.")
-    table = read_windows(source) if is_table(source) else import_windows([source])
-    return replay_table(table, bundle, policy or "selected", seed)
+    found, notes = read_sources([source], lab or Lab())
+    frames: list[pd.DataFrame] = []
+    others: list[Found] = []
+    loaded: dict[str, Bundle] = {}
+    for path, content in found:
+        if isinstance(content, RecordedMission) and (started := content.started):
+            used = bundle or (_bundle_that_ran(started.bundle, loaded) if started.bundle else None)
+            frames.append(_replay_own(content, started, used, policy, seed))
+        else:
+            others.append((path, content))
+    if others:
+        if bundle is None:
+            path = others[0][0]
+            raise CohelmError(f"{path} does not say which bundle to replay with. Give --bundle.")
+        only = others[0][1]
+        table = only if isinstance(only, WindowTable) else join_windows(others)
+        frames.append(replay_table(table, bundle, policy or SELECTED, seed))
+    for note in notes:
+        notify(note)
+    return pd.concat(frames, ignore_index=True)
 
 
 def replay_table(
-    table: WindowTable, bundle: Bundle, policy: str = "selected", seed: int = 0
+    table: WindowTable, bundle: Bundle, policy: str = SELECTED, seed: int = 0
 ) -> pd.DataFrame:
     """Settings that the table lacks are taken to have kept the value that they start with."""
     if missing := [name for name in bundle.features if name not in table.features]:
@@ -66,23 +70,38 @@ def replay_table(
     settings = table.frame[list(table.task.settings)].to_dict("records")
     features = table.frame[list(table.features)].to_dict("records")
     indices = table.frame["window"].tolist()
-    rows: list[dict[str, Any]] = []
-    for name, positions in table.frame.groupby("mission", sort=False).indices.items():
+    rows: list[_Row] = []
+    for positions in table.frame.groupby("mission", sort=False).indices.values():
         steps: Iterable[Any] = (
             (indices[at], task.start_settings | settings[at], features[at]) for at in positions
         )
-        rows += _decide(Controller(task, policy, bundle, seed), str(name), steps)
-    return _as_frame(rows)
+        rows += _decide(Controller(task, policy, bundle, seed), steps)
+    return _beside(table.frame, rows)
 
 
-def _decide(
-    controller: Controller, mission: str, steps: Iterable[_Step]
-) -> Iterator[dict[str, Any]]:
+def _replay_own(
+    mission: RecordedMission, started: Started, bundle: Bundle | None, policy: str | None, seed: int
+) -> pd.DataFrame:
+    is_same_bundle = (bundle and bundle.hash) == (started.bundle and started.bundle.hash)
+    is_selected = policy == SELECTED and bundle is not None and bundle.selected == started.policy
+    as_it_ran = is_same_bundle and (is_selected or policy in (None, started.policy))
+    if as_it_ran:
+        policy, seed = started.policy, started.seed
+    steps = (
+        (window.index, applied, window.features)
+        for window, applied in zip(mission.windows, mission.applied, strict=True)
+    )
+    rows = list(_decide(Controller(started.task, policy or SELECTED, bundle, seed), steps))
+    for row, decided in zip(rows, mission.decisions, strict=False):
+        if as_it_ran and decided.overridden:
+            row |= {"action": decided.action, "probability": decided.probability}
+    return _beside(mission.rows(), rows)
+
+
+def _decide(controller: Controller, steps: Iterable[_Step]) -> Iterator[_Row]:
     for window, applied, features in steps:
         decision = controller.step(window, applied, features)
         yield {
-            "mission": mission,
-            "window": window,
             "belief": decision.belief,
             "action": decision.action,
             "probability": decision.probabilities[decision.action],
@@ -91,23 +110,26 @@ def _decide(
         }
 
 
-def _as_frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    if not rows:
-        raise CohelmError("The recording ends before its first window does.")
+def _beside(windows: pd.DataFrame, rows: list[_Row]) -> pd.DataFrame:
+    """Each window's decision, followed by the settings and the features that it came from."""
     numbers = dict.fromkeys(("belief", "probability", "observation", "evidence"), float)
-    return pd.DataFrame(rows).astype(numbers)
+    decisions = pd.DataFrame(rows).astype(numbers)
+    keys = ["mission", "window"]
+    others = [name for name in windows if name not in (*keys, *decisions, "action_probability")]
+    return pd.concat([windows[keys], decisions, windows[others]], axis="columns")
 
 
-def _bundle_that_ran(started: Started) -> Bundle | None:
-    if started.bundle is None:
-        return None
-    try:
-        bundle = load_bundle(started.bundle.location)
-    except CohelmError:
-        bundle = None
-    if bundle is None or bundle.hash != started.bundle.hash:
-        raise CohelmError(
-            f"This mission ran bundle {started.bundle.hash[:12]}, which is no longer at "
-            f"{started.bundle.location}. Give it, or another, with --bundle."
-        )
-    return bundle
+def _bundle_that_ran(reference: BundleReference, loaded: dict[str, Bundle]) -> Bundle:
+    """`loaded` keeps bundles by hash, since a study's missions share a few."""
+    if reference.hash not in loaded:
+        try:
+            bundle = load_bundle(reference.location)
+        except CohelmError:
+            bundle = None
+        if bundle is None or bundle.hash != reference.hash:
+            raise CohelmError(
+                f"This mission ran bundle {reference.hash[:12]}, which is no longer at "
+                f"{reference.location}. Give it, or another, with --bundle."
+            )
+        loaded[reference.hash] = bundle
+    return loaded[reference.hash]

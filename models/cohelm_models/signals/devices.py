@@ -1,5 +1,6 @@
 """Which sensor a stream comes from, and the meter that reads it."""
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
@@ -30,6 +31,14 @@ _OWN_KEYS = {
     "fixations": _PLACE_KEYS | {"duration", "scale_s"},
 }
 _REQUIRED_KEYS = {"gaze": ("eyes", "unit"), "fixations": ("eyes", "unit", "duration", "scale_s")}
+
+_GAZE_LABEL = re.compile(
+    r"(?P<before>left|right|l|r)?(eye)?(gaze)?(screen)?(?P<axis>[xy])"
+    r"(?P<after>left|right|l|r)?(?P<unit>px)?"
+)
+_PIXELS = ("px", "pix", "pixel", "pixels")
+_HEAD_MOUNTED = ("pupil*", "*neon*", "*invisible*", "*glasses*")
+"""These label and count their gaze alike, but in a camera that turns with the head."""
 
 
 class Device(Declaration):
@@ -108,12 +117,72 @@ def built_in_devices() -> tuple[Device, ...]:
 
 
 def recognise(description: StreamDescription, extra: Sequence[Device] = ()) -> Device | None:
-    """The first device that matches, a lab's own before the built-in ones. Nothing is guessed.
+    """The first device that matches: a lab's own, a built-in one, or one that the labels give.
 
-    A lab's device is returned even if it cannot read the stream, so that opening it says why.
+    Nothing is guessed. A lab's device is returned even if it cannot read the stream, so that
+    opening it says why.
     """
-    readable = (device for device in built_in_devices() if not device.obstacle(description))
-    return next((device for device in (*extra, *readable) if device.matches(description)), None)
+    if declared := next((device for device in extra if device.matches(description)), None):
+        return declared
+    for device in built_in_devices():
+        if device.matches(description) and not device.obstacle(description):
+            labelled = ecg_by_label(description) if device.signal == "ecg" else None
+            return labelled if labelled and labelled.channel != 0 else device
+    return gaze_by_labels(description)
+
+
+def ecg_by_label(stream: StreamDescription) -> Device | None:
+    """For a stream of any type that has one channel labelled ECG."""
+    found = [at for at, label in enumerate(stream.labels) if label.lower() in ("ecg", "ekg")]
+    if len(found) != 1:
+        return None
+    name = f"ECG in channel {found[0]}"
+    device = Device(name=name, signal="ecg", stream_type=(stream.type,), channel=found[0])
+    return None if device.obstacle(stream) else device
+
+
+def gaze_by_labels(stream: StreamDescription, units: Sequence[str] = _PIXELS) -> Device | None:
+    """For a screen tracker whose labels say which channels are x and y, in one of these units."""
+    if not _fits(stream.type, "gaze") or _fits(stream.name, _HEAD_MOUNTED):
+        return None
+    stated = dict(enumerate(stream.units))
+    channels: dict[tuple[str, str], list[int]] = {}
+    for at, label in enumerate(stream.labels):
+        match = _GAZE_LABEL.fullmatch(re.sub(r"[\W_]", "", label.lower()))
+        if match and (stated.get(at, "").strip().lower() or match["unit"] or "") in units:
+            side = (match["before"] or match["after"] or "both")[0]
+            channels.setdefault((side, match["axis"]), []).append(at)
+    eyes = {
+        side: (x[0], y[0])
+        for side in "blr"
+        if len(x := channels.get((side, "x"), [])) == len(y := channels.get((side, "y"), [])) == 1
+    }
+    if not eyes:
+        return None
+    device = Device(
+        name="Gaze in pixels from the top left",
+        signal="gaze",
+        stream_type="Gaze",
+        eyes=(eyes["b"],) if "b" in eyes else tuple(eyes.values()),
+        unit="pixels",
+        invalid=(0, -1),
+        confidence="confidence" if "confidence" in stream.labels else None,
+    )
+    return None if device.obstacle(stream) else device
+
+
+def why_unrecognised(stream: StreamDescription) -> str:
+    for device in built_in_devices():
+        if device.matches(stream) and (obstacle := device.obstacle(stream)):
+            return obstacle
+    if not _fits(stream.type, "gaze"):
+        return "it is no known heart, gaze or game stream"
+    if _fits(stream.name, _HEAD_MOUNTED):
+        return "it follows the head: map it to the screen, and declare that under [[devices]]"
+    return (
+        "its header does not say which channels are x and y in pixels: declare it under "
+        "[[devices]] in the configuration"
+    )
 
 
 def open_meter(
@@ -132,14 +201,9 @@ def open_meter(
     return _new_meter(device, description, task)
 
 
-def _new_meter(device: Device, stream: StreamDescription, task: Task) -> HeartMeter | GazeMeter:
-    if device.signal == "ecg":
-        return EcgMeter(_position(device.channel, stream), stream.rate_hz)
-    if device.signal == "rr":
-        return RrMeter(_position(device.channel, stream), device.scale_s, device.offset)
-
+def gaze_layout(device: Device, stream: StreamDescription, task: Task) -> GazeLayout:
     in_pixels = device.unit == "pixels"
-    layout = GazeLayout(
+    return GazeLayout(
         channels=stream.channel_count,
         eyes=np.array([[_position(axis, stream) for axis in eye] for eye in device.eyes], np.int64),
         width=float(task.screen.width_px if in_pixels else 1),
@@ -149,6 +213,15 @@ def _new_meter(device: Device, stream: StreamDescription, task: Task) -> HeartMe
         confidence=None if device.confidence is None else _position(device.confidence, stream),
         min_confidence=device.min_confidence,
     )
+
+
+def _new_meter(device: Device, stream: StreamDescription, task: Task) -> HeartMeter | GazeMeter:
+    if device.signal == "ecg":
+        return EcgMeter(_position(device.channel, stream), stream.rate_hz)
+    if device.signal == "rr":
+        return RrMeter(_position(device.channel, stream), device.scale_s, device.offset)
+
+    layout = gaze_layout(device, stream, task)
     if device.duration is not None and device.scale_s is not None:
         return FixationMeter(task, layout, _position(device.duration, stream), device.scale_s)
     clock = None if device.clock is None else _position(device.clock, stream)

@@ -1,17 +1,22 @@
-"""From a recording to its windows, through the same cutter as the live loop."""
+"""From a recording to the windows of its missions, through the same cutter as the live loop."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 import pandas as pd
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Decided, Ended, Started, StreamAttached
+from cohelm_models.journal import Decided, Ended, Started, StreamAttached, nan_as_none
 from cohelm_models.signals.cutter import Window, WindowCutter
-from cohelm_models.signals.inputs import Input, as_input, describe_ambiguity, roles, shortlist
-from cohelm_models.task import QUIT, Task, firefighter_task
-from cohelm_offline.importing.recording import Recording
+from cohelm_models.signals.inputs import Input
+from cohelm_models.task import QUIT, Task
+from cohelm_offline.importing.casting import Cast, cast_streams
+from cohelm_offline.importing.lab import Lab
+from cohelm_offline.importing.recording import Recording, TimedStream, rejoined
+from cohelm_offline.importing.rests import Span, measure_rest, rest_before
+from cohelm_offline.importing.splitting import share_of_mission, split_missions
 
 
 @dataclass(frozen=True)
@@ -22,10 +27,15 @@ class RecordedMission:
     windows: list[Window]
     applied: list[dict[str, str]]
     """For each window, the settings known to have been in force."""
-    decisions: list[Decided]
-    """What cohelm decided at the time; empty if it was not in control."""
     end: str
     simulated: bool
+    rest: Mapping[str, float]
+    """The baseline that its features are read against."""
+    started: Started | None = None
+    """None if cohelm was not in control."""
+    decisions: list[Decided] = field(default_factory=list)
+    """What cohelm decided at each window; empty unless the file tells it of all of them."""
+    notes: tuple[str, ...] = ()
 
     def rows(self) -> pd.DataFrame:
         """Its part of a window table."""
@@ -48,19 +58,49 @@ class RecordedMission:
             yield (before.settings == applied and before.probability) or math.nan
 
 
-def cut_mission(recording: Recording) -> RecordedMission:
-    if recording.started:
-        return _as_it_ran(recording, recording.started)
-    return _from_streams_alone(recording, firefighter_task())
+def cut_mission(recording: Recording, lab: Lab | None = None) -> RecordedMission:
+    """The mission of a file that holds one."""
+    missions = cut_missions(recording, cast_streams(recording, lab or Lab()))
+    if len(missions) != 1:
+        raise CohelmError(f"{recording.path} holds {len(missions)} missions, not one.")
+    return missions[0]
+
+
+def cut_missions(recording: Recording, cast: Cast) -> list[RecordedMission]:
+    """Every mission in the file, in order. One that was over in seconds has no windows."""
+    started = recording.started
+    if started and not recording.damaged:
+        return [_as_it_ran(recording, started)]
+    clocks = mission_clocks(cast)
+    if started:
+        return [_from_what_is_left(recording, started, cast, clock) for clock in clocks[:1]]
+    missions = [_from_streams_alone(recording, cast, clock) for clock in clocks]
+    if len(missions) > 1:
+        digits = len(str(len(missions)))
+        return [replace(m, name=f"{m.name}-{at:0{digits}}") for at, m in enumerate(missions, 1)]
+    return missions
+
+
+def mission_clocks(cast: Cast) -> list[TimedStream]:
+    """For each mission, its messages on the stream that carries the game's clock."""
+    clocks = rejoined(part.stream for part in cast.playing(cast.task.clock_stream.name))
+    return split_missions(clocks[0], cast.task) if clocks else []
 
 
 def _as_it_ran(recording: Recording, started: Started) -> RecordedMission:
     """Give the cutter, before each window, exactly what had reached it live."""
     cutter = WindowCutter(started.task, started.rest)
     attached = {entry.stream_id: entry for entry in recording.entries(StreamAttached)}
-    decisions = recording.entries(Decided)
+
+    def is_all_there(decision: Decided) -> bool:
+        return all(
+            stream_id in attached and count <= len(recording.streams[stream_id].stamps)
+            for stream_id, count in decision.received.items()
+        )
+
+    decisions = list(takewhile(is_all_there, recording.entries(Decided)))
     pushed: dict[int, int] = {}
-    windows = []
+    windows: list[Window] = []
     for decision in decisions:
         for stream_id, count in decision.received.items():
             entry, stream = attached[stream_id], recording.streams[stream_id]
@@ -69,55 +109,124 @@ def _as_it_ran(recording: Recording, started: Started) -> RecordedMission:
             fresh = slice(pushed.get(stream_id, 0), count)
             cutter.push(entry.role, stream.stamps[fresh], stream.values[fresh])
             pushed[stream_id] = count
-        cutter.offsets_s = decision.offsets_s
+        cutter.offsets_s = dict(decision.offsets_s)
+        if not cutter.is_due:
+            raise CohelmError(
+                f"{recording.path} is damaged: its game stream does not reach the end of "
+                f"window {decision.window}, which its markers say was decided."
+            )
         windows.append(cutter.cut())
 
-    causes = [entry.cause for entry in recording.entries(Ended)]
     return RecordedMission(
         started.mission,
         started.participant,
         started.task,
         windows,
         [decision.applied for decision in decisions],
+        _recorded_end(recording, started.task) or QUIT,
+        recording.simulated,
+        started.rest,
+        started,
         decisions,
-        end=next((cause for cause in causes if cause in started.task.end_causes), QUIT),
-        simulated=recording.simulated,
+        tuple(_describe_changes(windows, decisions, started)),
     )
 
 
-def _from_streams_alone(recording: Recording, task: Task) -> RecordedMission:
-    found = [
-        (source, stream)
-        for stream in recording.streams.values()
-        if len(stream.stamps) and (source := as_input(stream.description, task))
-    ]
-    cutter = WindowCutter(task, rest={})
-    for role in roles(task):
-        rivals = shortlist(role, [source for source, _ in found], choices={})
-        if len(rivals) > 1:
-            raise CohelmError(f"{recording.path}: {describe_ambiguity(role, rivals)}")
-        for source, stream in found:
-            if source in rivals:
-                cutter.attach(source)
-                cutter.offsets_s[role] = stream.offset_s
-                cutter.push(role, stream.stamps, stream.values)
-    if cutter.newest_message is None:
-        raise CohelmError(f"{recording.path} has no game stream ({task.clock_stream.name}).")
-    if cutter.game_restarted:
-        raise CohelmError(
-            f"{recording.path}: the game's clock goes back after {cutter.elapsed_s:g} s. "
-            "Give one mission a file."
+def _describe_changes(
+    windows: list[Window], decisions: list[Decided], started: Started
+) -> Iterator[str]:
+    changed = sum(
+        not _is_same(value, decision.features.get(name))
+        for window, decision in zip(windows, decisions, strict=True)
+        for name, value in nan_as_none(window.features).items()
+    )
+    if changed:
+        yield (
+            f"{changed:,} feature values differ from those that cohelm {started.cohelm_version} "
+            "measured at the time."
         )
 
-    windows, applied = [], [task.start_settings]
+
+def _is_same(now: float | None, then: float | None) -> bool:
+    """Another processor may round differently."""
+    return now == then or (now is not None and then is not None and abs(now - then) < 1e-9)
+
+
+def _from_what_is_left(
+    recording: Recording, started: Started, cast: Cast, clock: TimedStream
+) -> RecordedMission:
+    """A damaged file no longer says which samples each decision had, so windows get them all."""
+    windows, shown_end = _cut(cast, clock, started.rest)
+    decisions = {decision.window: decision for decision in recording.entries(Decided)}
+    applied, expected = [], started.task.start_settings
+    for window in windows:
+        decision = decisions.get(window.index)
+        applied.append(decision.applied if decision else expected | window.reported)
+        expected = decision.settings if decision else applied[-1]
+    note = "Its windows were cut afresh, and may differ from those that ran."
+    if lost := [str(window.index) for window in windows if window.index not in decisions]:
+        note += f" The last settings known stand in for those of window {', '.join(lost)}."
+    return RecordedMission(
+        started.mission,
+        started.participant,
+        started.task,
+        windows,
+        applied,
+        _recorded_end(recording, started.task) or shown_end,
+        recording.simulated,
+        started.rest,
+        started,
+        notes=(note,),
+    )
+
+
+def _from_streams_alone(recording: Recording, cast: Cast, clock: TimedStream) -> RecordedMission:
+    task = cast.task
+    rest = rest_before(recording, task, clock.times_s[0])
+    levels = measure_rest(cast, rest) if rest else {}
+    windows, end = _cut(cast, clock, levels)
+    # Through a gap in the game's stream, the last settings seen are the best guess.
+    settings = {name: each.values[0] for name, each in task.settings.items() if each.channel}
+    applied = [settings := settings | window.reported for window in windows]
+
+    unmeasured = [
+        name
+        for name, feature in task.features.items()
+        if feature.minus_rest and cast.playing(feature.source) and feature.of not in levels
+    ]
+    cause = "The rest before it was too poor" if rest else "No rest is marked before it"
+    notes = [f"{cause}, so {' and '.join(unmeasured)} are unmeasured."] if unmeasured else []
+    return RecordedMission(
+        recording.name,
+        recording.participant,
+        task,
+        windows,
+        applied,
+        end,
+        recording.simulated,
+        levels,
+        notes=tuple(notes),
+    )
+
+
+def _cut(cast: Cast, clock: TimedStream, rest: Mapping[str, float]) -> tuple[list[Window], str]:
+    """The windows of the mission with these messages, and the end that the last one shows."""
+    task = cast.task
+    span = Span(clock.times_s[0], clock.times_s[-1])
+    cutter = WindowCutter(task, rest)
+    for part in cast.parts:
+        is_clock = part.role == task.clock_stream.name
+        stream = clock if is_clock else share_of_mission(part.stream, task, span)
+        cutter.attach(part.source)
+        cutter.push(part.role, stream.times_s, stream.values)
+    windows = []
     while cutter.is_due:
-        windows.append(window := cutter.cut())
-        # Through a gap in the game's stream, the last settings seen are the best guess.
-        applied.append(window.reported or {name: applied[-1][name] for name in _reported(task)})
-    end = task.ending_shown_by(cutter.newest_message) or QUIT
-    name = recording.path.stem.removeprefix("record_")
-    return RecordedMission(name, None, task, windows, applied[1:], [], end, recording.simulated)
+        windows.append(cutter.cut())
+    last = cutter.newest_message
+    return windows, (task.ending_shown_by(last) if last else None) or QUIT
 
 
-def _reported(task: Task) -> list[str]:
-    return [name for name, setting in task.settings.items() if setting.channel]
+def _recorded_end(recording: Recording, task: Task) -> str | None:
+    """A mission that was stopped or interrupted counts as quit."""
+    causes = [entry.cause for entry in recording.entries(Ended)]
+    return next((cause if cause in task.end_causes else QUIT for cause in causes), None)

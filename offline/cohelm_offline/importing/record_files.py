@@ -31,6 +31,11 @@ def read_record_file(path: Path) -> Recording:
             if line_number == len(lines) and numbers:
                 break  # The game died in the middle of its last line.
             raise CohelmError(f"{path}, line {line_number}: {error}") from None
+        if numbers and row[0][0] > numbers[-1][0]:
+            raise CohelmError(
+                f"{path}, line {line_number}: the game's clock goes back after "
+                f"{task.clock.elapsed_s(numbers[-1][0]):g} s. A record file holds one mission."
+            )
         numbers.append(row[0])
         texts.append(row[1])
     if not numbers:
@@ -42,4 +47,4 @@ def read_record_file(path: Path) -> Recording:
         stream_id: RecordedStream(describe_game_stream(stream), stamps, values[stream_id])
         for stream_id, stream in enumerate(task.streams)
     }
-    return Recording(path, streams)
+    return Recording(path, streams, origin_s=float(stamps[0]))

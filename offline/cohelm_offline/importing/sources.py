@@ -1,21 +1,29 @@
 """Whatever a researcher points at, gathered into one window table."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.task import Task
 from cohelm_models.window_files import read_windows
 from cohelm_models.windows import WindowTable
-from cohelm_offline.importing.missions import cut_mission
+from cohelm_offline.importing.casting import Cast, cast_streams
+from cohelm_offline.importing.lab import Lab
+from cohelm_offline.importing.missions import RecordedMission, cut_missions
 from cohelm_offline.importing.record_files import read_record_file
 from cohelm_offline.importing.recording import Recording
-from cohelm_offline.importing.xdf_files import XDF_MAGIC, read_xdf
+from cohelm_offline.importing.xdf_chunks import MAGIC
+from cohelm_offline.importing.xdf_files import XDF_SUFFIXES, read_xdf
+
+Found: TypeAlias = tuple[Path, RecordedMission | WindowTable]
+Progress: TypeAlias = Callable[[int, int], None]
 
 _TABLE_SUFFIXES = (".csv", ".tsv")
+_SENSOR_TYPES = ("ecg", "gaze", "rr", "ibi")
 
 
 def is_table(path: Path) -> bool:
@@ -26,50 +34,111 @@ def read_recording(path: Path | str) -> Recording:
     """An XDF file, or a record file of the original game."""
     path = Path(path)
     with path.open("rb") as file:
-        is_xdf = file.read(len(XDF_MAGIC)) == XDF_MAGIC
-    if path.suffix.lower() == ".xdf" and not is_xdf:
-        raise CohelmError(f"{path} is not an XDF file: it does not begin with XDF:.")
+        is_xdf = file.read(len(MAGIC)) == MAGIC or path.name.lower().endswith(XDF_SUFFIXES)
     return read_xdf(path) if is_xdf else read_record_file(path)
 
 
 def import_windows(
-    sources: Iterable[Path | str], progress: Callable[[int, int], None] | None = None
+    sources: Iterable[Path | str],
+    progress: Progress | None = None,
+    lab: Lab | None = None,
+    participant: str | None = None,
 ) -> WindowTable:
-    """One table from recordings, record files, window tables, and folders of recordings."""
+    """One table from recordings, record files, window tables, and folders of recordings.
+
+    `participant` is for every mission that has no code from cohelm or from its table.
+    """
+    found, notes = read_sources(sources, lab or Lab(), progress)
+    if participant is not None:
+        if not (code := participant.strip()):
+            raise CohelmError("The participant's code is empty.")
+        found = [(path, _credited(content, code)) for path, content in found]
+    return join_windows(found, notes)
+
+
+def read_sources(
+    sources: Iterable[Path | str], lab: Lab, progress: Progress | None = None
+) -> tuple[list[Found], list[str]]:
+    """Every table and every mission that has a window, and what a reader should know of them."""
     paths = list(dict.fromkeys(path.resolve() for each in sources for path in _files(Path(each))))
-    parts: dict[Path, pd.DataFrame] = {}
-    tasks: list[Task] = []
+    found: list[Found] = []
     notes: list[str] = []
     for done, path in enumerate(paths, start=1):
         if is_table(path):
-            table = read_windows(path)
-            parts[path] = table.frame
-            tasks.append(table.task)
+            table = read_windows(path, lab.task)
+            found.append((path, table))
             notes += table.notes
-        elif (mission := cut_mission(read_recording(path))).windows:
-            parts[path] = mission.rows()
-            tasks.append(mission.task)
         else:
-            notes.append(f"Left out {path.name}, which ends before its first window does.")
+            missions, remarks = _read_missions(path, lab)
+            found += [(path, mission) for mission in missions]
+            notes += [f"{path.name}: {remark}" for remark in remarks]
         if progress:
             progress(done, len(paths))
-    if not parts:
-        raise CohelmError("None of the sources holds a complete window.")
+    if not found:
+        raise CohelmError(" ".join(["None of the sources holds a complete window.", *notes[:5]]))
+    return found, notes
 
-    task = max(tasks, key=lambda each: len(each.settings))
-    if any(each.features != task.features for each in tasks):
+
+def describe_reading(
+    recording: Recording, cast: Cast, missions: Sequence[RecordedMission]
+) -> Iterator[str]:
+    """What was lost, repaired or doubtful."""
+    yield from recording.notes
+    yield from cast.doubts()
+    for mission in missions:
+        prefix = f"Mission {mission.name}: " * (len(missions) > 1)
+        yield from (prefix + note for note in mission.notes if mission.windows)
+
+
+def join_windows(found: Sequence[Found], notes: Sequence[str] = ()) -> WindowTable:
+    parts = [(p, each.frame if isinstance(each, WindowTable) else each.rows()) for p, each in found]
+    task = max((content.task for _, content in found), key=lambda each: len(each.settings))
+    if any(content.task.features != task.features for _, content in found):
         raise CohelmError("The sources define their features differently. Import them apart.")
     _check_missions_differ(parts)
     for column in task.settings:
         _check_all_or_none_have(column, parts)
-    frame = pd.concat(parts.values(), ignore_index=True)
+    frame = pd.concat([frame for _, frame in parts], ignore_index=True)
     if "participant" in frame and frame["participant"].isna().any():
         frame["participant"] = frame["participant"].fillna(frame["mission"])
-        notes.append("Missions without a participant code each count as a participant.")
+        notes = [*notes, "Missions without a participant code each count as a participant."]
     if "simulated" in frame:
         frame["simulated"] = frame["simulated"].eq(True)
     never_measured = [name for name in task.features if name in frame and frame[name].isna().all()]
     return WindowTable.from_frame(frame.drop(columns=never_measured), task, notes)
+
+
+def _read_missions(path: Path, lab: Lab) -> tuple[list[RecordedMission], list[str]]:
+    recording = read_recording(path)
+    cast = cast_streams(recording, lab)
+    missions = cut_missions(recording, cast)
+    notes = list(describe_reading(recording, cast, missions))
+    notes += [
+        f"Left out the stream {stream.name}: {reason}."
+        for stream, reason in cast.left_out
+        if stream.type.lower() in _SENSOR_TYPES
+        or any(stream.name == s.name for s in lab.task.streams)
+    ]
+    if not missions:
+        notes.append(f"Left out, as no game stream ({cast.task.clock_stream.name}) runs in it.")
+    notes += [
+        f"Left out mission {mission.name}, which ends before its first window does."
+        for mission in missions
+        if not mission.windows
+    ]
+    return [mission for mission in missions if mission.windows], notes
+
+
+def _credited(content: RecordedMission | WindowTable, code: str) -> RecordedMission | WindowTable:
+    if isinstance(content, RecordedMission):
+        return (
+            content
+            if content.started and content.participant
+            else replace(content, participant=code)
+        )
+    if content.has_participants:
+        return content
+    return replace(content, frame=content.frame.assign(participant=code))
 
 
 def _files(source: Path) -> list[Path]:
@@ -77,26 +146,30 @@ def _files(source: Path) -> list[Path]:
     if not source.is_dir():
         return [source]
     folder = source / "recordings" if (source / "recordings").is_dir() else source
-    found = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() == ".xdf" or path.name.lower().startswith("record_")
-    ]
+    found = [path for path in sorted(folder.rglob("*")) if path.is_file() and _is_recording(path)]
     if not found:
         raise CohelmError(f"{source} holds no recordings (*.xdf) and no record files (record_*).")
     return found
 
 
-def _check_missions_differ(parts: dict[Path, pd.DataFrame]) -> None:
-    counts = Counter(name for frame in parts.values() for name in frame["mission"].unique())
-    name, count = counts.most_common(1)[0]
+def _is_recording(path: Path) -> bool:
+    """macOS leaves a hidden twin beside every file that it copies to a drive."""
+    name = path.name.lower()
+    return name.startswith("record_") or (name.endswith(XDF_SUFFIXES) and not name.startswith("."))
+
+
+def _check_missions_differ(parts: Sequence[tuple[Path, pd.DataFrame]]) -> None:
+    """Two people's missions may share a name, if both say whose they are."""
+    keys = ["mission", "participant"] if all("participant" in f for _, f in parts) else ["mission"]
+    held = [(p, key) for p, f in parts for key in set(f[keys].itertuples(index=False, name=None))]
+    repeated, count = Counter(key for _, key in held).most_common(1)[0]
     if count > 1:
-        holders = [str(path) for path, frame in parts.items() if (frame["mission"] == name).any()]
-        raise CohelmError(f"Mission {name} is in {' and in '.join(holders)}. Rename or omit one.")
+        holders = " and in ".join(str(path) for path, key in held if key == repeated)
+        raise CohelmError(f"Mission {repeated[0]} is in {holders}. Rename or omit one.")
 
 
-def _check_all_or_none_have(column: str, parts: dict[Path, pd.DataFrame]) -> None:
-    lacking = [path for path, frame in parts.items() if column not in frame]
+def _check_all_or_none_have(column: str, parts: Sequence[tuple[Path, pd.DataFrame]]) -> None:
+    lacking = [path for path, frame in parts if column not in frame]
     if 0 < len(lacking) < len(parts):
         raise CohelmError(
             f"{lacking[0]} does not say how {column} was set, while other sources do. "

@@ -1,78 +1,100 @@
-"""Reading XDF files: cohelm's own, LabRecorder's, and those that a crash cut short."""
+"""Reading XDF files: cohelm's own, LabRecorder's, and those that are cut short or damaged."""
 
-import io
+import gzip
 import json
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
 
-import numpy as np
-import pyxdf
-from pydantic import ValidationError
-
-from cohelm_models.errors import CohelmError, describe_faults
+from cohelm_models.errors import CohelmError
 from cohelm_models.files import check_size
 from cohelm_models.journal import DECISION_STREAM, ENTRY, JOURNAL_FORMAT, MARKER_STREAM, Entry
-from cohelm_models.signals.sources import StreamDescription
 from cohelm_offline.importing.recording import RecordedStream, Recording
+from cohelm_offline.importing.xdf_chunks import MAGIC
+from cohelm_offline.importing.xdf_streams import Gathered, gather
 
-XDF_MAGIC = b"XDF:"
 MAX_XDF_MB = 2000
-_STREAM_HEADER_TAG = b"\x02\x00"
+_COMPRESSED_SUFFIXES = (".xdfz", ".xdf.gz")
+XDF_SUFFIXES = (".xdf", *_COMPRESSED_SUFFIXES)
 
 
 def read_xdf(path: Path) -> Recording:
     check_size(path, MAX_XDF_MB)
-    content = path.read_bytes()
+    notes: list[str] = []
+    is_compressed = path.name.lower().endswith(_COMPRESSED_SUFFIXES)
+    content = _decompress(path, notes) if is_compressed else path.read_bytes()
+    # A recorder that died at once leaves less than the first four bytes.
+    if not MAGIC.startswith(content[: len(MAGIC)]):
+        raise CohelmError(f"{path} is not an XDF file: it does not begin with XDF:.")
+
+    found = gather(content)
+    streams = {stream_id: stream.finish() for stream_id, stream in found.streams.items()}
+    notes += _describe_losses(found)
+    notes += (note for stream in streams.values() for note in _describe_repairs(stream))
+    times_s = (stream.timed.times_s for stream in streams.values())
+    origin_s = min((float(each.min()) for each in times_s if len(each)), default=0.0)
+
+    texts: list[str] = []
+    for stream_id, stream in list(streams.items()):
+        name, kind = stream.description.name, stream.description.channel_format
+        if name in (MARKER_STREAM, DECISION_STREAM) and kind == "string":
+            texts += streams.pop(stream_id).values[:, 0].tolist()
+    journal = tuple(entry for text in texts if (entry := _read_entry(text, path)))
+    if unreadable := len(texts) - len(journal):
+        notes.append(f"{unreadable} of cohelm's own markers could not be read.")
+    damaged = bool(found.damage or unreadable)
+    return Recording(path, streams, journal, origin_s, damaged, tuple(notes))
+
+
+def _decompress(path: Path, notes: list[str]) -> bytes:
+    content = bytearray()
     try:
-        whole_length, descriptions = _walk_chunks(content, path)
-        # pyxdf's own clock repair would smear gaps, and make a replay differ from what ran.
-        loaded, _ = pyxdf.load_xdf(
-            io.BytesIO(content[:whole_length]), synchronize_clocks=False, dejitter_timestamps=False
+        with gzip.open(path) as file:
+            while piece := file.read1():
+                content += piece
+                if len(content) > MAX_XDF_MB * 1e6:
+                    raise CohelmError(f"{path} unpacks to over the limit of {MAX_XDF_MB:,} MB.")
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        if not content:
+            raise CohelmError(f"{path} is not a compressed XDF file: {error}.") from None
+        notes.append(f"Unpacking stopped after {len(content):,} bytes: {error}.")
+    return bytes(content)
+
+
+def _describe_losses(found: Gathered) -> Iterator[str]:
+    if found.damage:
+        places = "1 place" if len(found.damage) == 1 else f"{len(found.damage):,} places"
+        yield (
+            f"It is damaged in {places}, from byte {found.damage[0].start:,}: "
+            f"{sum(map(len, found.damage)):,} bytes were skipped."
         )
-    except (ParseError, KeyError, ValueError) as error:
-        raise CohelmError(f"{path} has a damaged stream header: {error}") from None
-
-    streams, texts = {}, []
-    for stream in loaded:
-        stream_id = stream["info"]["stream_id"]
-        description = descriptions[stream_id]
-        samples = stream["time_series"]
-        if description.name in (MARKER_STREAM, DECISION_STREAM):
-            texts += [text for (text,) in samples]
-            continue
-        if description.channel_format == "string":
-            samples = np.array(samples, dtype=object).reshape(-1, description.channel_count)
-        offset_s = float(np.median(stream["clock_values"] or [0.0]))
-        streams[stream_id] = RecordedStream(description, stream["time_stamps"], samples, offset_s)
-    return Recording(path, streams, _read_journal(texts, path))
+    if found.cut_off_bytes:
+        yield f"It is cut off or damaged: its last {found.cut_off_bytes:,} bytes could not be read."
+    for stream in found.streams.values():
+        if (lost := stream.count_in_footer - stream.count) > 0:
+            yield (
+                f"{stream.description.name} lacks {lost:,} of the "
+                f"{stream.count_in_footer:,} samples that its footer counts."
+            )
 
 
-def _walk_chunks(content: bytes, path: Path) -> tuple[int, dict[int, StreamDescription]]:
-    """The length of the file without any cut-off last chunk, and its streams by id."""
-    descriptions = {}
-    at = len(XDF_MAGIC)
-    while at < len(content) and any(content[at : at + 4096]):
-        if content[at] not in (1, 4, 8):
-            raise CohelmError(f"{path} is damaged at byte {at:,}: no XDF chunk starts there.")
-        body = at + 1 + content[at]
-        end = body + int.from_bytes(content[at + 1 : body], "little")
-        if end > len(content):
-            break
-        if content[body : body + 2] == _STREAM_HEADER_TAG:
-            stream_id = int.from_bytes(content[body + 2 : body + 6], "little")
-            header = content[body + 6 : end].decode(errors="replace")
-            descriptions[stream_id] = StreamDescription.from_xml(header)
-        at = end
-    return at, descriptions
+def _describe_repairs(stream: RecordedStream) -> Iterator[str]:
+    name = stream.description.name
+    if undated := len(stream.stamps) - len(stream.timed.times_s):
+        yield f"{undated:,} samples of {name} have no usable stamp, and were left out."
+    if jumps_s := stream.timed.jumps_s:
+        more = f", and {len(jumps_s) - 1:,} more times" if len(jumps_s) > 1 else ""
+        yield (
+            f"The stamps of {name} jump by {jumps_s[0]:+,.1f} s{more}. "
+            "Its samples are taken to have carried on without a break."
+        )
 
 
-def _read_journal(texts: list[str], path: Path) -> tuple[Entry, ...]:
+def _read_entry(text: str, path: Path) -> Entry | None:
     try:
-        entries = [json.loads(text) for text in texts]
-        if any(entry.get("format", 0) > JOURNAL_FORMAT for entry in entries):
+        fields = json.loads(text)
+        if isinstance(fields, dict) and int(fields.get("format", 0)) > JOURNAL_FORMAT:
             raise CohelmError(f"A newer cohelm recorded {path}. Upgrade to read it.")
-        return tuple(map(ENTRY.validate_python, entries))
-    except ValidationError as error:
-        raise CohelmError(f"{path} has a damaged marker: {describe_faults(error)}") from None
-    except json.JSONDecodeError as error:
-        raise CohelmError(f"{path} has a damaged marker: {error}") from None
+        return ENTRY.validate_python(fields)
+    except (TypeError, ValueError):
+        return None

@@ -10,8 +10,23 @@ from cohelm_service.cli.output import AsJson, Seed, check_apart, progress_bars, 
 
 if TYPE_CHECKING:
     from cohelm_models.windows import WindowTable
+    from cohelm_offline.importing.lab import Lab
 
 _Out = Annotated[Path, typer.Option(help="The CSV file to write.")]
+LabFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--config", help="The lab's TOML file: its screen, devices and choice of streams."
+    ),
+]
+
+
+def read_lab(path: Path | None) -> "Lab":
+    from cohelm_offline.importing.lab import Lab
+    from cohelm_service.missions.config import LabConfig
+
+    config = LabConfig.read(path) if path else LabConfig()
+    return Lab(config.task, config.devices, config.streams)
 
 
 def import_sources(
@@ -19,14 +34,19 @@ def import_sources(
         list[Path], typer.Argument(help="XDF files, record files, tables, or folders of them.")
     ],
     out: _Out,
+    config: LabFile = None,
+    participant: Annotated[
+        str | None, typer.Option(help="Whose missions these are; by default as in sub-P01.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn recordings into a window table."""
     from cohelm_offline.importing.sources import import_windows
 
     check_apart(out, sources)
+    lab = read_lab(config)
     with progress_bars() as advance:
-        table = import_windows(sources, partial(advance, "Reading files"))
+        table = import_windows(sources, partial(advance, "Reading files"), lab, participant)
     _write_windows(table, out, as_json)
 
 
@@ -59,7 +79,9 @@ def simulate(
 
 
 def replay(
-    source: Annotated[Path, typer.Argument(help="A recording, a record file or a window table.")],
+    source: Annotated[
+        Path, typer.Argument(help="A recording, a record file, a folder of them or a window table.")
+    ],
     out: _Out,
     bundle: Annotated[
         str | None, typer.Option(help="By default the one that a recording ran with.")
@@ -67,6 +89,7 @@ def replay(
     policy: Annotated[
         str | None, typer.Option(help="By default the one that ran, or else the selected one.")
     ] = None,
+    config: LabFile = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -79,14 +102,21 @@ def replay(
     loaded = load_bundle(bundle) if bundle else None
     if loaded and loaded.simulated:
         say(f"The bundle {bundle} was trained on simulated players.")
-    decisions = replaying.replay(source, loaded, policy, seed)
+    notes: list[str] = []
+    decisions = replaying.replay(source, loaded, policy, seed, read_lab(config), notes.append)
     write_table(decisions, out)
+    for note in notes:
+        say(note)
+    simulated = "simulated" in decisions and bool(decisions["simulated"].any())
     result = {
         "out": str(out),
         "missions": decisions["mission"].nunique(),
         "windows": len(decisions),
+        "simulated": simulated,
+        "notes": notes,
     }
-    report(as_json, result, "Wrote {windows:,} decisions to {out}.".format_map(result))
+    kind = " on simulated missions" * simulated
+    report(as_json, result, f"Wrote {len(decisions):,} decisions{kind} to {out}.")
 
 
 def _write_windows(table: "WindowTable", out: Path, as_json: bool) -> None:

@@ -1,5 +1,74 @@
 """`features`."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-def features() -> None:
-    """Show what a recording yields."""
+import typer
+
+from cohelm_service.cli.data import LabFile, read_lab
+from cohelm_service.cli.output import AsJson, columns, report, say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cohelm_offline.importing.measuring import Measured
+
+_SHOWN = {
+    "mission": "{}",
+    "window": "{:.0f}",
+    "start_s": "{:.1f}",
+    "hr_bpm": "{:.1f}",
+    "rmssd_ms": "{:.1f}",
+    "sdnn_ms": "{:.1f}",
+    "heart_quality": "{:.2f}",
+    "gaze_quality": "{:.2f}",
+    "fixations": "{:.0f}",
+}
+
+
+def features(
+    file: Annotated[Path, typer.Argument(help="An XDF file, or a record file of the game.")],
+    config: LabFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a recording yields: heart rate and variability by window, and fixations."""
+    from cohelm_offline.importing.measuring import measure_recording
+
+    measured = measure_recording(file, read_lab(config))
+    for note in measured.notes:
+        say(note)
+    result = {
+        "windows": _records(measured.windows),
+        "fixations": _records(measured.fixations),
+        "streams": [vars(use) for use in measured.used],
+        "left_out": [{"name": stream.name, "reason": why} for stream, why in measured.left_out],
+        "simulated": measured.simulated,
+        "notes": measured.notes,
+    }
+    report(as_json, result, _describe(measured))
+
+
+def _records(table: "pd.DataFrame") -> list[dict[Any, Any]]:
+    finite = table.notna() & ~table.isin([float("inf"), float("-inf")])
+    return table.astype(object).where(finite, None).to_dict("records")
+
+
+def _describe(measured: "Measured") -> str:
+    lines = [f"Read {use.name} as {use.role}: {use.read_as}." for use in measured.used]
+    lines += [f"Left out {stream.name}: {reason}." for stream, reason in measured.left_out]
+    windows = measured.windows
+    if counts := [name for name in windows.columns if name.endswith("_fixations")]:
+        windows = windows.assign(fixations=windows[counts].sum(axis="columns", min_count=1))
+    titles = [name for name in _SHOWN if name in windows]
+    rows = [
+        ["-" if value is None else _SHOWN[name].format(value) for name, value in row.items()]
+        for row in _records(windows[titles])
+    ]
+    if rows:
+        lines += ["", columns(titles, rows), ""]
+    kind = "Simulated windows" if measured.simulated else "Windows"
+    lines.append(
+        f"{kind}: {len(rows):,}, of which {windows['hr_bpm'].count():,} with a heart rate. "
+        f"Fixations: {len(measured.fixations):,}. --json lists them, with every measure."
+    )
+    return "\n".join(lines)

@@ -17,31 +17,49 @@ def play(
         str | None,
         typer.Option(help="Stand in for the game at this controller: start when its mission does."),
     ] = None,
+    mission: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="Only this mission of the file; with --link, by default the first."
+        ),
+    ] = None,
     rest: Annotated[
-        Path | None, typer.Option(help="An XDF file to play when the controller takes a baseline.")
+        Path | None,
+        typer.Option(help="An XDF file to play for a baseline; by default the mission's own rest."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Publish a recording as live LSL streams."""
-    from cohelm_models.task import firefighter_task
     from cohelm_offline.importing.sources import read_recording
     from cohelm_service.game.host import Host
     from cohelm_service.game.playback import Playback, play_through
+    from cohelm_service.game.programme import Programme
     from cohelm_service.link.client import GameClient
 
     if rest and not link:
         raise CohelmError("--rest needs --link, by which the controller says when to rest.")
-    task = firefighter_task()
-    playback = Playback(read_recording(file), task, read_recording(rest) if rest else None)
-    names = [stream.name for stream in playback.streams]
-    say(f"Publishing {', '.join(names)}.")
+    recording = read_recording(file)
+    programme = Programme(recording)
+    for note in recording.notes:
+        say(note)
     if link is None:
-        play_through(playback, task, speed)
-        report(as_json, {"streams": names}, f"Played {file}.")
+        streams = programme.streams if mission is None else programme.mission(mission).streams
+        names = [stream.description.name for stream in streams]
+        say(f"Publishing {', '.join(names)}.")
+        played_s = play_through(streams, programme.task, speed)
+        result = {"streams": names, "duration_s": played_s, "simulated": recording.simulated}
+        kind = " simulated" * recording.simulated
+        report(as_json, result, f"Played {played_s:,.0f}{kind} seconds of {file}.")
         return
-    if not playback.has_game:
-        raise CohelmError(f"{file} has no game stream, so it cannot stand in for a game.")
-    with GameClient(link, playback.name) as client:
-        host = Host(playback, client, task, speed)
+
+    chosen = programme.mission(mission or 1, read_recording(rest) if rest else None)
+    playback = Playback(chosen, lock_step=speed > 1)
+    say(f"Publishing {', '.join(stream.name for stream in playback.streams)}.")
+    if programme.count > 1:
+        say(f"This is mission {mission or 1} of {programme.count}. --mission chooses another.")
+    if not chosen.rest:
+        say("There is no rest to play. If the controller needs a baseline, give --rest.")
+    with GameClient(link, f"playback of {file.name}"[:100]) as client:
+        host = Host(playback, client, programme.task, speed)
         say(f"Waiting for a mission from the controller at {link}.")
         report_outcome(next(host.missions()), as_json)

@@ -5,143 +5,137 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
-from cohelm_models.errors import CohelmError
+from cohelm_models.signals.cutter import GRACE_S
 from cohelm_models.signals.sources import StreamDescription
-from cohelm_models.task import QUIT, Task
-from cohelm_offline.importing.missions import cut_mission
-from cohelm_offline.importing.recording import RecordedStream, Recording
+from cohelm_models.task import Task
+from cohelm_offline.importing.recording import TimedStream
+from cohelm_offline.importing.splitting import game_times_s
 from cohelm_service.game.host import slice_length_s
+from cohelm_service.game.programme import Act
 from cohelm_service.game.source import Broadcast, Chunks
 
 _LAST_SAMPLES_LEAVE_S = 0.5
+_REST_OVERRUN_S = 3.0
+"""A rest is timed from a sensor's own first sample, and ends with a sample beyond it."""
 
 
 class _Tape:
-    """A recording's streams on one clock, read in order from `start_s`."""
+    """Streams read in order, moved so that they begin at `start_s`."""
 
-    def __init__(self, streams: Sequence[RecordedStream | None], start_s: float) -> None:
-        corrected = [s.stamps + s.offset_s if s else np.empty(0) for s in streams]
+    def __init__(self, streams: Sequence[TimedStream | None], start_s: float) -> None:
         origin_s = min(
-            (stamps[0] - _period_s(s) for s, stamps in zip(streams, corrected, strict=True) if s),
+            (each.times_s[0] - each.period_s for each in streams if each and len(each.times_s)),
             default=0.0,
         )
-        self._stamps = [stamps - origin_s + start_s for stamps in corrected]
-        # A stamp that jumps back is sent straight after its predecessor, as it was live.
-        self._due_s = [np.maximum.accumulate(stamps) for stamps in self._stamps]
+        self.stamps = [s.times_s - origin_s + start_s if s else np.empty(0) for s in streams]
+        # A stamp that steps back is sent straight after its predecessor, as it was live.
+        self._due_s = [np.maximum.accumulate(stamps) for stamps in self.stamps]
         self._values = [stream.values if stream else np.empty(0) for stream in streams]
         self.positions = [0] * len(streams)
 
     def is_over(self, stream: int) -> bool:
-        return self.positions[stream] == len(self._stamps[stream])
+        return self.positions[stream] == len(self.stamps[stream])
+
+    def bring_forward(self, time_s: float, ahead_s: float) -> None:
+        """Send at `time_s` what is due shortly after, on all streams but the last."""
+        for due_s in self._due_s[:-1]:
+            due_s[slice(*due_s.searchsorted((time_s, time_s + ahead_s)))] = time_s
 
     def read_until(self, time_s: float) -> Chunks:
         before = self.positions
         self.positions = [int(due.searchsorted(time_s + 1e-7, "right")) for due in self._due_s]
-        parts = zip(self._stamps, self._values, before, self.positions, strict=True)
+        parts = zip(self.stamps, self._values, before, self.positions, strict=True)
         return [(stamps[start:stop], values[start:stop]) for stamps, values, start, stop in parts]
 
 
-def _period_s(stream: RecordedStream) -> float:
-    return 1 / stream.description.rate_hz if stream.description.rate_hz else 0.0
-
-
 class Playback:
-    """It cannot obey a command, so it answers each with what the recording did instead."""
+    """It cannot obey a command, so it answers each with what the recording did instead.
 
-    def __init__(self, recording: Recording, task: Task, rest: Recording | None = None) -> None:
-        self.name = f"playback of {recording.path.name}"[:100]
-        self._task = task
-        clock = task.clock_stream
-        self._recorded = sorted(
-            _joined(recording),
-            key=lambda stream: stream.description.name == clock.name,
-        )
-        if not self._recorded:
-            raise CohelmError(f"{recording.path} holds no samples.")
-        run = secrets.token_hex(4)
-        descriptions = [stream.description for stream in self._recorded]
-        self.streams: Sequence[StreamDescription] = [
-            replace(description, source_id=f"{description.source_id}-played-{run}-{at}")
-            for at, description in enumerate(descriptions)
-        ]
-        resting = {s.description.name: s for s in _joined(rest)} if rest else {}
-        self._rest = [resting.get(description.name) for description in descriptions]
-        if rest and not any(self._rest):
-            raise CohelmError(f"{rest.path} has none of the streams of {recording.path}.")
-        self.has_game = descriptions[-1].name == clock.name
-        self._mission = cut_mission(recording) if self.has_game else None
-        self._clock_column = clock.channels.index(task.channels[task.clock.channel])
+    In lock-step, time stands still at the end of a window or a rest. A sensor that comes in bursts
+    would then never pass that end, so its next samples are sent early, under their own stamps.
+    """
+
+    def __init__(self, act: Act, lock_step: bool) -> None:
+        self.name = f"playback of {act.recorded.name}"
+        self.streams: Sequence[StreamDescription] = _as_played(act.streams)
+        self._act = act
+        self._task = act.recorded.task
+        self._lock_step = lock_step
+        self._game_times_s = game_times_s(act.streams[-1], self._task)
         self._time_s = 0.0
-        self._tape = _Tape([None] * len(descriptions), 0.0)
+        self._tape = _Tape([None] * len(act.streams), 0.0)
 
     @property
     def elapsed_s(self) -> float:
-        if not (self.has_game and (played := self._tape.positions[-1])):
-            return 0.0
-        reading = self._recorded[-1].values[played - 1, self._clock_column]
-        return self._task.clock.elapsed_s(float(reading))
+        played = self._tape.positions[-1]
+        return float(self._game_times_s[played - 1]) if played else 0.0
 
     @property
     def score(self) -> float:
-        windows = self._mission.windows if self._mission else []
+        """Of the windows played so far."""
+        closed = self.elapsed_s // self._task.window_s
+        windows = [window for window in self._act.recorded.windows if window.index < closed]
         return float(np.nansum([window.features[self._task.reward] for window in windows]))
 
     @property
     def end(self) -> str | None:
-        if self._mission:
-            return self._mission.end if self._tape.is_over(-1) else None
-        return QUIT if all(map(self._tape.is_over, range(len(self.streams)))) else None
+        is_over = self._tape.positions[-1] == len(self._game_times_s)
+        return self._act.recorded.end if is_over else None
 
     def start_rest(self) -> None:
-        self._tape = _Tape(self._rest, self._time_s)
+        start_s = self._restart([self._act.rest.get(stream.name) for stream in self.streams])
+        if self._lock_step:
+            self._tape.bring_forward(start_s + self._task.rest_s, _REST_OVERRUN_S)
 
     def rest(self, seconds: float) -> Chunks:
         self._time_s = round(self._time_s + seconds, 3)
         return self._tape.read_until(self._time_s)
 
     def start_mission(self) -> None:
-        self._time_s = math.ceil(self._time_s)
-        self._tape = _Tape(self._recorded, self._time_s)
+        self._restart(self._act.streams)
+        if self._lock_step:
+            closes = np.diff(self._game_times_s // self._task.window_s, prepend=0) > 0
+            for time_s in self._tape.stamps[-1][closes]:
+                self._tape.bring_forward(time_s, GRACE_S)
 
     def play(self, seconds: float, settings: Mapping[str, str]) -> Chunks:
         return self.rest(seconds)
 
     def applied(self, settings: Mapping[str, str]) -> Mapping[str, str]:
-        if not (self._mission and self._mission.windows):
-            return {}
-        at = int(self.elapsed_s // self._task.window_s) - self._mission.windows[0].index
-        return self._mission.applied[min(max(at, 0), len(self._mission.applied) - 1)]
+        recorded = self._act.recorded
+        at = int(self.elapsed_s // self._task.window_s) - recorded.windows[0].index
+        return recorded.applied[min(max(at, 0), len(recorded.applied) - 1)]
+
+    def _restart(self, streams: Sequence[TimedStream | None]) -> float:
+        """Put on another tape, after every stamp that was sent."""
+        sent = zip(self._tape.stamps, self._tape.positions, strict=True)
+        self._time_s = math.ceil(max([self._time_s, *(each[at - 1] for each, at in sent if at)]))
+        self._tape = _Tape(streams, self._time_s)
+        return self._time_s
 
 
-def _joined(recording: Recording) -> list[RecordedStream]:
-    """A stream that was lost and found again was recorded as two, and is played as one."""
-    groups: dict[object, list[RecordedStream]] = {}
-    for stream in recording.streams.values():
-        groups.setdefault(replace(stream.description, source_id=""), []).append(stream)
-    streams = []
-    for group in groups.values():
-        parts = [part for part in group if len(part.stamps)]
-        stamps = [part.stamps + part.offset_s for part in parts]
-        if len(parts) > 1 and all(a[-1] < b[0] for a, b in pairwise(stamps)):
-            values = np.concatenate([part.values for part in parts])
-            parts = [RecordedStream(parts[0].description, np.concatenate(stamps), values)]
-        streams += parts
-    return streams
-
-
-def play_through(playback: Playback, task: Task, speed: float) -> None:
-    """Publish the whole recording at a steady pace, whether or not anyone answers."""
-    broadcast = Broadcast(playback.streams, task)
+def play_through(streams: Sequence[TimedStream], task: Task, speed: float) -> float:
+    """Publish at a steady pace, whether or not anyone answers. Returns the seconds played."""
+    broadcast = Broadcast(_as_played(streams), task)
     broadcast.wait_for_readers()
-    playback.start_mission()
+    tape = _Tape(streams, 0.0)
     seconds = slice_length_s(speed)
-    due_at = time.monotonic()
-    while playback.end is None:
-        due_at += seconds / speed
-        time.sleep(max(0.0, due_at - time.monotonic()))
-        broadcast.send(playback.rest(seconds))
+    began_at, played_s = time.monotonic(), 0.0
+    while not all(map(tape.is_over, range(len(streams)))):
+        played_s = round(played_s + seconds, 3)
+        time.sleep(max(0.0, began_at + played_s / speed - time.monotonic()))
+        broadcast.send(tape.read_until(played_s))
     time.sleep(_LAST_SAMPLES_LEAVE_S)
+    return played_s
+
+
+def _as_played(streams: Sequence[TimedStream]) -> list[StreamDescription]:
+    """Under new source ids, so that no reader takes them for the devices come back."""
+    run = secrets.token_hex(4)
+    return [
+        replace(each.description, source_id=f"{each.description.source_id}-played-{run}-{at}")
+        for at, each in enumerate(streams)
+    ]

@@ -1,0 +1,119 @@
+"""Which of a recording's streams plays which role, and why the others play none."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from cohelm_models.errors import CohelmError
+from cohelm_models.journal import StreamAttached
+from cohelm_models.signals.devices import Device, why_unrecognised
+from cohelm_models.signals.inputs import Input, as_input, describe_ambiguity, roles, shortlist
+from cohelm_models.signals.sources import StreamDescription
+from cohelm_models.task import Task
+from cohelm_offline.importing.evidence import doubts, read_by_evidence
+from cohelm_offline.importing.lab import Lab
+from cohelm_offline.importing.recording import Recording, TimedStream, rejoined
+
+
+@dataclass(frozen=True)
+class Part:
+    """A stream in a role."""
+
+    role: str
+    stream: TimedStream
+    device: Device | None
+
+    @property
+    def source(self) -> Input:
+        return Input(self.role, self.stream.description, self.device)
+
+
+@dataclass(frozen=True)
+class Cast:
+    task: Task
+    parts: list[Part]
+    """One for each role that is played, unless a sensor was changed during one of our missions."""
+    left_out: list[tuple[StreamDescription, str]]
+    """With the reason."""
+
+    def playing(self, role: str) -> list[Part]:
+        return [part for part in self.parts if part.role == role]
+
+    def doubts(self) -> Iterator[str]:
+        for part in self.parts:
+            if part.device:
+                yield from doubts(part.stream, part.device, self.task)
+
+
+def cast_streams(recording: Recording, lab: Lab) -> Cast:
+    """Refuses a role that two streams could play at once, unless the lab has chosen."""
+    left_out = [
+        (stream.description, "it has no samples")
+        for stream in recording.streams.values()
+        if not len(stream.timed.times_s)
+    ]
+    if started := recording.started:
+        lab = replace(lab, task=started.task)
+        if not recording.damaged:
+            return Cast(started.task, _as_attached(recording), left_out)
+        devices = [entry.device for entry in recording.entries(StreamAttached) if entry.device]
+        lab = replace(lab, devices=(*devices, *lab.devices))
+
+    chosen = []
+    for stream in (each.timed for each in recording.streams.values() if len(each.timed.times_s)):
+        part = _recognised(stream, lab) or _by_evidence(stream, lab)
+        if part is None:
+            left_out.append((stream.description, _why_unused(stream.description, lab.task)))
+        elif not shortlist(part.role, [part.source], lab.streams):
+            left_out.append((stream.description, f"[streams.{part.role}] names another"))
+        else:
+            chosen.append(stream)
+
+    whole = rejoined(chosen)
+    recognised = [part for stream in whole if (part := _recognised(stream, lab))]
+    others = [stream for stream in whole if all(part.stream is not stream for part in recognised)]
+    evident = [part for stream in others if (part := _by_evidence(stream, lab))]
+    parts = []
+    for role in roles(lab.task):
+        # What a live run would have used goes first.
+        rivals = _rivals(role, recognised) or _rivals(role, evident)
+        if len(rivals) > 1:
+            sources = [rival.source for rival in rivals]
+            raise CohelmError(f"{recording.path}: {describe_ambiguity(role, sources)}")
+        parts += rivals
+        left_out += [
+            (part.stream.description, f"{rivals[0].stream.description.name} is preferred as {role}")
+            for part in (*recognised, *evident)
+            if part.role == role and part not in rivals
+        ]
+    return Cast(lab.task, parts, left_out)
+
+
+def _as_attached(recording: Recording) -> list[Part]:
+    return [
+        Part(entry.role, stream.timed, entry.device)
+        for entry in recording.entries(StreamAttached)
+        if (stream := recording.streams.get(entry.stream_id)) and len(stream.timed.times_s)
+    ]
+
+
+def _recognised(stream: TimedStream, lab: Lab) -> Part | None:
+    source = as_input(stream.description, lab.task, lab.devices)
+    return Part(source.role, stream, source.device) if source else None
+
+
+def _by_evidence(stream: TimedStream, lab: Lab) -> Part | None:
+    found = read_by_evidence(stream, lab.task)
+    return Part(found[1].sensor, *found) if found and found[1].sensor in roles(lab.task) else None
+
+
+def _rivals(role: str, parts: list[Part]) -> list[Part]:
+    listed = shortlist(role, [part.source for part in parts], choices={})
+    return [part for part in parts if part.source in listed]
+
+
+def _why_unused(description: StreamDescription, task: Task) -> str:
+    for stream in task.streams:
+        if stream.name == description.name:
+            kind = "text" if stream.is_text else "numbers"
+            return f"the game sends {len(stream.channels)} channels of {kind} under that name"
+    return why_unrecognised(description)

@@ -1,0 +1,95 @@
+"""What there is to play in a recording: all of it, or one mission and the rest before it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cohelm_models.errors import CohelmError
+from cohelm_models.signals.heart_meters import CONTEXT_S
+from cohelm_models.task import firefighter_task
+from cohelm_offline.importing.casting import cast_streams
+from cohelm_offline.importing.lab import Lab
+from cohelm_offline.importing.missions import RecordedMission, cut_missions, mission_clocks
+from cohelm_offline.importing.recording import Recording, TimedStream, rejoined
+from cohelm_offline.importing.rests import MARKER_JITTER_S, Span, rest_before
+from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.splitting import share_of_mission
+
+
+@dataclass(frozen=True)
+class Act:
+    recorded: RecordedMission
+    streams: list[TimedStream]
+    """The one with the game's clock is the last."""
+    rest: dict[str, TimedStream]
+    """By name."""
+
+
+class Programme:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self.task = recording.started.task if recording.started else firefighter_task()
+        self._game_names = [stream.name for stream in self.task.streams]
+        self.streams = sorted(
+            _streams_of(recording),
+            key=lambda stream: stream.description.name == self.task.clock_stream.name,
+        )
+        """The one with the game's clock, if there is one, is the last."""
+        if not self.streams:
+            raise CohelmError(f"{recording.path} holds no samples.")
+
+    @property
+    def count(self) -> int:
+        """Of missions that have a window."""
+        return len(self._missions)
+
+    def mission(self, number: int, rest: Recording | None = None) -> Act:
+        """Missions count from 1."""
+        path = self._recording.path
+        if not self.count:
+            raise CohelmError(f"{path} holds no mission, so it cannot stand in for a game.")
+        if number > self.count:
+            raise CohelmError(f"{path} has no mission {number}: it holds {self.count}.")
+        recorded, clock = self._missions[number - 1]
+        span = Span(clock.times_s[0], clock.times_s[-1])
+        start_s = recorded.windows[0].start_s
+        streams = [
+            share_of_mission(stream, self.task, span).during(start_s - CONTEXT_S, float("inf"))
+            for stream in self.streams
+            if stream.description.name != clock.description.name
+        ]
+        names = {stream.description.name for stream in streams} - set(self._game_names)
+        resting = {
+            stream.description.name: stream
+            for stream in (_streams_of(rest) if rest else self._own_rest(span))
+            if stream.description.name in names and len(stream.times_s)
+        }
+        if rest and not resting:
+            raise CohelmError(f"{rest.path} has none of the streams of {path}.")
+        return Act(recorded, [*streams, clock], resting)
+
+    @cached_property
+    def _missions(self) -> list[tuple[RecordedMission, TimedStream]]:
+        recording = self._recording
+        if not recording.started:
+            # Which sensor to read is for the controller to say.
+            streams = recording.streams.items()
+            game = {at: each for at, each in streams if each.description.name in self._game_names}
+            recording = replace(recording, streams=game)
+        cast = cast_streams(recording, Lab(self.task))
+        pairs = zip(cut_missions(recording, cast), mission_clocks(cast), strict=False)
+        return [(mission, clock) for mission, clock in pairs if mission.windows]
+
+    def _own_rest(self, mission: Span) -> list[TimedStream]:
+        """From the data folder, or from between the file's own markers."""
+        if (started := self._recording.started) and started.baseline:
+            rests = self._recording.path.resolve().parent.parent / "rests"
+            path = next((p for p in rests.glob("*.xdf") if p.stem == started.baseline), None)
+            return _streams_of(read_recording(path)) if path else []
+        rest = rest_before(self._recording, self.task, mission.start_s)
+        if rest and rest.end_s - rest.start_s > self.task.rest_s - MARKER_JITTER_S:
+            return [each.during(rest.start_s, rest.end_s + CONTEXT_S) for each in self.streams]
+        return []
+
+
+def _streams_of(recording: Recording) -> list[TimedStream]:
+    return rejoined(stream.timed for stream in recording.streams.values())
