@@ -80,7 +80,7 @@ class Batch:
         if len(shape) != 3 or shape[1] != shape[2] or 0 in shape:
             raise CohelmError(f"counts has shape {shape}, not (actions, states, states).")
         n_actions, n_states, _ = shape
-        check_size(n_states, n_actions)
+        check_size_of_problem(n_states, n_actions)
         state_names = _names("states", states, n_states)
         action_names = _names("actions", actions, n_actions)
         seen = _numbers("counts", counts, shape, lowest=0)
@@ -93,6 +93,8 @@ class Batch:
             raise CohelmError(f"terminal is {terminal}, but states go from 0 to {n_states - 1}.")
 
         ends = np.isin(np.arange(n_states), terminal)
+        if ends.all():
+            raise CohelmError("Every state is terminal, so there is nothing to choose.")
         seen[:, ends], earned[:, ends], allowed[:, ends] = 0, 0, np.eye(n_states, dtype=bool)[ends]
         for faults, what in (
             (~allowed.any(axis=2), "has no possible successor"),
@@ -101,7 +103,7 @@ class Batch:
             for a, s in np.argwhere(faults)[:1]:
                 raise CohelmError(f"Action {action_names[a]!r} in state {state_names[s]!r} {what}.")
 
-        taken = seen.sum(axis=2).T if behaviour is None else behaviour
+        taken = shares(seen.sum(axis=2).T) if behaviour is None else behaviour
         collector = shares(_numbers("behaviour", taken, (n_states, n_actions), lowest=0))
         labels = state_names, action_names
         return cls(seen, earned, shares(first), allowed, ends, collector, *labels, steps, (*notes,))
@@ -119,6 +121,13 @@ class Batch:
     def model(self, transition: Floats) -> Mdp:
         return Mdp(transition, self.rewards, self.start)
 
+    def label_policy(self, policy: Floats) -> dict[str, dict[str, float]]:
+        """The actions that a policy may take, and their odds, in each state but the terminal."""
+        return {
+            self.states[s]: {self.actions[a]: float(policy[s, a]) for a in policy[s].nonzero()[0]}
+            for s in np.flatnonzero(~self.terminal)
+        }
+
     def check_policy(self, name: str, policy: ArrayLike) -> Floats:
         """A copy of a user's (S, A) policy, whose rows must be distributions."""
         checked = _numbers(f"Policy {name!r}", policy, self.behaviour.shape, lowest=0)
@@ -134,7 +143,7 @@ def shares(weights: Floats) -> Floats:
     return np.asarray(filled / filled.sum(axis=-1, keepdims=True))
 
 
-def check_size(states: int, actions: int) -> None:
+def check_size_of_problem(states: int, actions: int) -> None:
     if states > MOST_STATES or actions > MOST_ACTIONS or states**2 * actions > MOST_TRIPLES:
         raise CohelmError(
             f"There are {states:,} states and {actions:,} actions. EvC takes at most "

@@ -1,18 +1,19 @@
-"""Models from the Dirichlet posterior (Eq. 2.5 of Angelotti 2023), and policies' worth in them."""
+"""Models drawn from the posterior, and what policies are worth in them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cohelm_models.arrays import Bools, Floats, Ints
+from cohelm_models.arrays import Floats, Ints
 from cohelm_models.compiled import kernel
 from cohelm_offline.evc.batch import Batch
+from cohelm_offline.evc.dirichlet import Dirichlet
 from cohelm_offline.evc.linear import add_scaled, dot, factor, to_visits
 
 _CACHED_CELLS = 2**16
 """Numbers drawn at a time: few enough to be still in the processor's cache when they are used."""
-_SERIES_ERROR = 1e-7
-"""As a share of the range that the model's rewards allow a performance."""
+_SERIES_ERROR = 1e-6
+"""As a share of the largest reward."""
 _SERIES_FROM_STATES = 24
 
 
@@ -27,7 +28,7 @@ class _Terms(NamedTuple):
 
 def draw_models(batch: Batch, count: int, seeds: np.random.SeedSequence) -> Floats:
     """(count, A, S, S) transition tables."""
-    weights = _draw_weights(batch.counts, batch.possible, count, _generator(seeds))
+    weights = Dirichlet(batch.counts, batch.possible, seeds).weights(count)
     weights /= weights.sum(axis=-1, keepdims=True)
     return weights
 
@@ -39,38 +40,21 @@ def draw_performances(
 
     The rows of a model are independent, so those that no policy takes are never drawn.
     """
+    policies = policies * ~batch.terminal[:, None]
     taken = policies.any(axis=0).T
-    counts, possible, rewards = batch.counts[taken], batch.possible[taken], batch.rewards[taken]
+    posterior = Dirichlet(batch.counts[taken], batch.possible[taken], seeds)
     row_of = taken.cumsum().reshape(taken.shape) - 1
     owners, states, actions = np.array(np.nonzero(policies)).copy()
     bounds = owners.searchsorted(np.arange(len(policies) + 1))
     terms = _Terms(bounds, states, row_of[actions, states], policies[owners, states, actions])
 
-    generator, performances = _generator(seeds), np.empty((count, len(policies)))
-    at_a_time = max(_CACHED_CELLS // counts.size, 1)
+    rewards, performances = batch.rewards[taken], np.empty((count, len(policies)))
+    at_a_time = max(_CACHED_CELLS // rewards.size, 1)
     for first in range(0, count, at_a_time):
         part = performances[first : first + at_a_time]
-        weights = _draw_weights(counts, possible, len(part), generator)
+        weights = posterior.weights(len(part))
         _evaluate(weights, rewards, terms, batch.start, float(discount), part)
     return performances.T
-
-
-def _generator(seeds: np.random.SeedSequence) -> np.random.Generator:
-    return np.random.Generator(np.random.SFC64(seeds))
-
-
-def _draw_weights(
-    counts: Floats, possible: Bools, count: int, generator: np.random.Generator
-) -> Floats:
-    """Gamma(counts + 1) variates, which are Dirichlet once each row is divided by its sum.
-
-    Most counts are 0, and Gamma(1) is the exponential, which is several times cheaper to draw.
-    """
-    weights = generator.standard_exponential((count, counts.size))
-    seen = np.flatnonzero(counts)
-    weights[:, seen] = generator.standard_gamma(counts.flat[seen] + 1, (count, len(seen)))
-    weights[:, ~possible.ravel()] = 0
-    return weights.reshape(count, *counts.shape)
 
 
 @kernel
@@ -115,26 +99,29 @@ def _evaluate(
 def _sum_series(
     moves: Floats, earned: Floats, start: Floats, discount: float, now: Floats, later: Floats
 ) -> float:
-    """Add up rewards until the state's distribution settles; NaN if elimination would be quicker.
+    """Add up rewards until the rest is a geometric series; NaN if elimination would be quicker.
 
-    The prior links every state to every other, so a large model tends to settle in a few steps.
-    No step moves the distribution further than the one before, which bounds the error.
+    The prior links every state to every other, so a large model tends to get there in a few steps.
+    If one step multiplies each state's probability by a factor from `least` to `most`, so does
+    every later step, which bounds the error.
     """
     size = len(start)
     for state in range(size):
         now[state] = start[state]
-    total, weight = 0.0, 1.0
+    total = 0.0
     for _ in range(size // 2):
-        total += weight * dot(now, earned)
-        weight *= discount
         later.fill(0)
         for state in range(size):
             if now[state]:
-                add_scaled(later, now[state], moves[state])
-        moved = 0.0
+                add_scaled(later, discount * now[state], moves[state])
+        total += dot(now, earned)
+        least, most, mass, mass_later = np.inf, 0.0, 0.0, 0.0
         for state in range(size):
-            moved += abs(later[state] - now[state]) / 2
+            if now[state] or later[state]:
+                ratio = later[state] / now[state]
+                least, most = min(least, ratio), max(most, ratio)
+            mass, mass_later = mass + now[state], mass_later + later[state]
             now[state] = later[state]
-        if weight * moved <= _SERIES_ERROR * (1 - discount):
-            return total + weight * dot(now, earned) / (1 - discount)
+        if most < 1 and mass_later * (1 / (1 - most) - 1 / (1 - least)) <= _SERIES_ERROR:
+            return total + dot(now, earned) / (1 - mass_later / mass)
     return np.nan

@@ -98,8 +98,8 @@ def evaluate_risks(
             )
             for group, model in blocks
         ]
-        stage = f"Evaluating candidates on models {first + 1:,} to {last:,}"
-        for (group, _), performances in zip(blocks, workers.run(stage, parts), strict=True):
+        results = workers.run("Evaluating candidates on posterior models", parts)
+        for (group, _), performances in zip(blocks, results, strict=True):
             for at, values in zip(group, performances, strict=True):
                 drawn[at] = np.concatenate([drawn[at], values])
         for at in list(drawn):

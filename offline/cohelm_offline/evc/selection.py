@@ -11,6 +11,7 @@ from cohelm_models.errors import CohelmError
 from cohelm_offline.evc.batch import Batch
 from cohelm_offline.evc.bopah import can_tune
 from cohelm_offline.evc.candidates import generate_policies, group_twins
+from cohelm_offline.evc.environments import environment
 from cohelm_offline.evc.risk import Estimate, evaluate_risks
 from cohelm_offline.evc.settings import Settings
 from cohelm_offline.selection.workers import Workers
@@ -104,3 +105,8 @@ def select(
         for (name, others), estimate in zip(twins.items(), estimates, strict=True)
     }
     return Selection(batch, settings, candidates)
+
+
+def load_kernels() -> None:
+    """Compile the kernels, or load them from the cache, so that a timed selection need not."""
+    select(environment("chain").collect(2), Settings(tolerance=1, round_size=100))

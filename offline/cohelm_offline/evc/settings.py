@@ -7,7 +7,7 @@ from cohelm_models.errors import CohelmError
 RISKS = ("var", "cvar")
 BASELINES = ("bcr", "norbu", "spibb", "bopah")
 HIGHEST_DISCOUNT = 0.9999
-HIGHEST_CAP = 2_000_000
+HIGHEST_CAP = 1_000_000
 MOST_SOLVED_MODELS = 100
 
 
@@ -22,7 +22,7 @@ class Settings:
     """The chance that a candidate's interval misses its quantile."""
     tolerance: float = 0.01
     """Sampling stops at an interval this wide, as a share of the range of the values drawn."""
-    round_size: int = 5_000
+    round_size: int = 2_000
     """k: models drawn for a candidate between two looks at its interval."""
     cap: int = 200_000
     """The most models drawn for one candidate."""
