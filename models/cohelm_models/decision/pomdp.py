@@ -102,6 +102,11 @@ class Pomdp:
         """A dense (A, S, O) copy, for small models."""
         return self.observation_rows.toarray().reshape(*self.reward.shape, -1)
 
+    def by_action(self, rows: SparseRows) -> list[SparseRows]:
+        """Each action's S rows of `transition_rows` or `observation_rows`."""
+        n_states = len(self.states)
+        return [rows[first : first + n_states] for first in range(0, rows.shape[0], n_states)]
+
     def _distributions(self, table: str, given: SparseRows) -> SparseRows:
         """A read-only copy with sorted columns, no stored zeros and rows that sum to 1."""
 

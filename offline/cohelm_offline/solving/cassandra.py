@@ -8,12 +8,10 @@ import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.decision.pomdp import DistributionError, Pomdp
-from cohelm_models.errors import CohelmError
-from cohelm_models.files import read_text
 from cohelm_offline.solving.entries import ProbabilityTable, RewardEntry, expected_rewards
+from cohelm_offline.solving.text_files import read_tokens
 from cohelm_offline.solving.tokens import PREAMBLE, Axis, Tokens
 
-_LIMIT_MB = 200
 _MAX_ROWS = 2_000_000
 
 
@@ -22,11 +20,7 @@ def read_pomdp(path: Path | str) -> tuple[Pomdp, float]:
 
     Costs become negative rewards. A file without `observations:` is an MDP: its states are seen.
     """
-    try:
-        text = read_text(Path(path), _LIMIT_MB)
-    except OSError as error:
-        raise CohelmError(f"Cannot read {path}: {error.strerror}.") from None
-    reader = _Reader(Tokens(text, str(path)))
+    reader = _Reader(read_tokens(Path(path)))
     return reader.read_model(), reader.discount
 
 
@@ -88,7 +82,7 @@ class _Reader:
             given.add(key)
             tokens.expect(":")
             if key == "discount":
-                self.discount = float(tokens.numbers(1)[0])
+                self.discount = tokens.number()
                 if not 0 <= self.discount <= 1:
                     raise tokens.error(f"The discount is {self.discount}, not between 0 and 1.")
             elif key == "values":
@@ -150,7 +144,7 @@ class _Reader:
             table.write(actions, chosen, cells, whole=True)
 
         if len(rest) == 2:
-            chance = float(tokens.numbers(1, probabilities=True)[0])
+            chance = tokens.number(probability=True)
             # Files often begin by zeroing everything, which must not fill the table.
             clears = chance == 0 and len(rest[1]) == width
             table.write(

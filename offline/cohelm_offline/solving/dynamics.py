@@ -1,4 +1,4 @@
-"""A discounted model laid out for compiled code, and the step from a belief to its successors.
+"""A model laid out for compiled code, and the step from a belief to its successors.
 
 Beliefs and value vectors are stored over one support only: a state's `place` is its index there.
 """
@@ -12,6 +12,7 @@ from cohelm_models.arrays import Floats, Ints
 from cohelm_models.compiled import kernel
 from cohelm_models.decision.pomdp import Pomdp, SparseRows
 from cohelm_models.errors import CohelmError
+from cohelm_offline.solving.root import with_root
 from cohelm_offline.solving.supports import arrivals, find_supports, membership
 
 _MEMORY_GB = 2
@@ -26,10 +27,11 @@ class Rows(NamedTuple):
 
 
 class Dynamics(NamedTuple):
-    """The last support is that of the start belief. It may overlap others and is never entered."""
+    """The last state of the first step is the root, which stands for the start belief."""
 
     discount: float
     n_observations: int
+    root: int
     max_points: int
     reward: Floats  # (A, S)
     moves: Rows  # (A * S, S)
@@ -37,6 +39,8 @@ class Dynamics(NamedTuple):
     arrivals: Rows  # (supports * A, S), non-zero where an action can lead from a support
     members: Ints  # (supports, widest), the state at each place
     size: Ints  # (supports,)
+    step: Ints  # (supports,), all 0 without a horizon
+    steps_left: Floats  # (supports,), discounted: what a reward of 1 at every step is worth
     support_of: Ints  # (S,)
     place_of: Ints  # (S,)
 
@@ -51,19 +55,23 @@ class Branches(NamedTuple):
     predicted: Floats  # (S,), working space
 
 
-def lay_out(pomdp: Pomdp, discount: float) -> Dynamics:
+def lay_out(given: Pomdp, discount: float) -> Dynamics:
+    pomdp = with_root(given)
     labels = find_supports(pomdp)
-    states = membership(pomdp, labels).sorted_indices()
+    states = membership(labels).sorted_indices()
     size = np.diff(states.indptr).astype(np.int64)
-    max_points = _max_points(pomdp, int(size.max()))
+    shape = (*given.reward.shape, len(pomdp.observations))
+    entries = pomdp.transition_rows.nnz + pomdp.observation_rows.nnz
+    max_points = room_for_points(shape, widest=int(size.max()), entries=entries)
     used = np.arange(size.max()) < size[:, None]
     members = np.zeros(used.shape, dtype=np.int64)
     members[used] = states.indices
     place_of = np.empty_like(labels)
-    place_of[members[:-1][used[:-1]]] = np.nonzero(used[:-1])[1]
+    place_of[members[used]] = np.nonzero(used)[1]
     return Dynamics(
         float(discount),
         len(pomdp.observations),
+        len(given.states),
         max_points,
         np.array(pomdp.reward, order="C"),
         _rows(pomdp.transition_rows),
@@ -71,19 +79,24 @@ def lay_out(pomdp: Pomdp, discount: float) -> Dynamics:
         _rows(csr_array(arrivals(pomdp, labels).reshape((-1, len(labels))))),
         members,
         size,
+        np.zeros_like(size),
+        np.full(len(size), 1 / (1 - discount) if discount < 1 else np.inf),
         labels,
         place_of,
     )
 
 
-def _max_points(pomdp: Pomdp, widest: int) -> int:
-    """How many belief points fit in memory, counting the solver's working copies."""
-    numbers_each = 12 * widest + 4 * len(pomdp.actions) * len(pomdp.observations)
-    max_points = int(_MEMORY_GB * 1e9 / (8 * numbers_each))
-    if max_points <= len(pomdp.states) + 1:
+def room_for_points(shape: tuple[int, ...], *, widest: int, entries: int, steps: int = 1) -> int:
+    """How many points fit in memory beside an (A, S, O) model's entries, with working copies."""
+    n_actions, n_states, n_observations = shape
+    numbers_each = 12 * widest + 4 * n_actions * n_observations
+    numbers_of_model = steps * (4 * entries + 8 * n_actions * n_states)
+    max_points = (int(_MEMORY_GB * 1e9 / 8) - numbers_of_model) // numbers_each
+    if max_points <= steps * (n_states + 1):
+        each_step = f" at each of {steps:,} steps" if steps > 1 else ""
         raise CohelmError(
-            f"The model is too large to solve in {_MEMORY_GB} GB: it has {len(pomdp.states):,} "
-            f"states and {len(pomdp.observations):,} observations, and a belief can cover "
+            f"The model is too large to solve in {_MEMORY_GB} GB: it has {n_states:,} states"
+            f"{each_step} and {n_observations:,} observations, and a belief can cover "
             f"{widest:,} states."
         )
     return max_points

@@ -11,7 +11,7 @@ from cohelm_models.arrays import Floats, Ints
 from cohelm_models.compiled import kernel
 from cohelm_offline.solving.dynamics import Branches, Dynamics, Rows, branch, empty_branches
 from cohelm_offline.solving.lower import LowerBound
-from cohelm_offline.solving.points import Points
+from cohelm_offline.solving.points import Points, last_step_first
 from cohelm_offline.solving.upper import Outlook
 
 _VISIT_SWEEPS = 100
@@ -20,7 +20,8 @@ _RELATIVE_ROUNDING = 1e-12
 
 def count_visits(model: Dynamics, outlook: Outlook, sources: Floats) -> Floats:
     """(P,) discounted visits from (P,) weighted sources. They only rank, so they may be rough."""
-    return _spread(outlook.leads, outlook.plans.action, model.discount, sources.copy())
+    order = last_step_first(model, outlook.points)
+    return _spread(outlook.leads, outlook.plans.action, order, model.discount, sources.copy())
 
 
 def gap_terms(model: Dynamics, outlook: Outlook, lower: LowerBound, visits: Floats) -> Floats:
@@ -69,11 +70,11 @@ def _follow(
 
 
 @kernel
-def _spread(leads: Rows, policy: Ints, discount: float, pending: Floats) -> Floats:
+def _spread(leads: Rows, policy: Ints, order: Ints, discount: float, pending: Floats) -> Floats:
     n_actions = (len(leads.first) - 1) // len(policy)
     visits = np.zeros(len(policy))
     for _ in range(_VISIT_SWEEPS):
-        for point in range(len(policy)):
+        for point in order[::-1]:
             mass, pending[point] = pending[point], 0.0
             if mass > 1e-12:
                 visits[point] += mass

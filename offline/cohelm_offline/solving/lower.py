@@ -16,7 +16,14 @@ from cohelm_offline.solving.plans import (
     choose_plans,
     plan_for_surprises,
 )
-from cohelm_offline.solving.points import Points, joined, search_cost, shelve
+from cohelm_offline.solving.points import (
+    Points,
+    Shelf,
+    joined,
+    last_step_first,
+    search_cost,
+    shelve,
+)
 
 
 class LowerBound:
@@ -26,10 +33,9 @@ class LowerBound:
     def __init__(self, model: Dynamics, points: Points, deadline: Deadline) -> None:
         self._model, self._points, self._deadline = model, points, deadline
         self._branches = empty_branches(model)
-        self._floor = model.reward.min() / (1 - model.discount)
-        self._vectors = np.full(points.belief.shape, self._floor)
+        self.values = model.reward.min() * model.steps_left[points.support]
+        self._vectors = self.values[:, None].repeat(points.belief.shape[1], axis=1)
         self._actions = np.zeros_like(points.support)
-        self.values = np.full(len(points.support), self._floor)
         self._shelve(np.unique(points.support, return_index=True)[1])
 
     def extend(self, fresh: Points) -> None:
@@ -62,7 +68,8 @@ class LowerBound:
         # Plans that follow each other for ever usually gain most, but one backup is surer to gain.
         once, settled = np.zeros_like(self._vectors), self._vectors.copy()
         back_up(model, points, plans, everyone, 1, tolerance, self._vectors, once)
-        followed = np.unique(plans.follow[plans.follow >= 0])[::-1].copy()
+        order = last_step_first(model, points)
+        followed = order[np.isin(order, plans.follow, kind="table")]
         cost = len(followed) * model.members.shape[1] * model.n_observations
         for sweeps in self._deadline.sweeps(cost):
             if back_up(model, points, plans, followed, sweeps, tolerance, settled, settled):
@@ -74,14 +81,9 @@ class LowerBound:
             np.concatenate([self._shelf.point, len(once) + everyone, 2 * len(once) + everyone]),
         )
 
-    def policy(self) -> tuple[Floats, Ints]:
-        """(N, S) vectors, with the floor outside their supports, and their (N,) actions."""
-        model, kept = self._model, self._shelf.point
-        supports = self._points.support[kept]
-        rows, places = np.nonzero(np.arange(model.members.shape[1]) < model.size[supports, None])
-        vectors = np.full((len(kept), len(model.place_of)), self._floor)
-        vectors[rows, model.members[supports[rows], places]] = self._shelf.table[places, rows]
-        return vectors, self._actions[kept]
+    def policy(self) -> tuple[Shelf, Ints]:
+        """The distinct vectors, and the action of each."""
+        return self._shelf, self._actions[self._shelf.point]
 
     def _keep_best(self, vectors: Floats, actions: Ints, candidates: Ints) -> None:
         """Give each point its best among some rows of several (P, widest) tables, stacked."""

@@ -10,11 +10,11 @@ from cohelm_models.arrays import Floats, Ints
 from cohelm_models.compiled import inlined
 from cohelm_offline.solving.dynamics import Dynamics
 
-_PROBES_PER_SUPPORT = 65
+_PROBES_PER_SUPPORT, _PROBES_IF_UNROLLED = 65, 17
 
 
 class Points(NamedTuple):
-    """Point `s` is the corner where state `s` is certain, and point S is the start belief."""
+    """Point `s` is the corner where state `s` is certain."""
 
     support: Ints  # (P,)
     belief: Floats  # (P, widest)
@@ -28,21 +28,20 @@ class Shelf(NamedTuple):
     table: Floats  # (widest, N)
 
 
-def corners_and_start(model: Dynamics, start: Floats) -> Points:
-    n_states, last = len(start), len(model.size) - 1
-    belief = np.zeros((n_states + 1, model.members.shape[1]))
-    belief[np.arange(n_states), model.place_of] = 1
-    belief[n_states, : model.size[last]] = start[start > 0]
-    return Points(np.append(model.support_of, last), belief)
+def corners(model: Dynamics) -> Points:
+    belief = np.zeros((len(model.place_of), model.members.shape[1]))
+    belief[np.arange(len(belief)), model.place_of] = 1
+    return Points(model.support_of, belief)
 
 
 def probes(model: Dynamics) -> Points:
     """Beliefs spread over every support, so that the policy is also good off its own path."""
     room = (model.max_points - len(model.place_of)) // 2
-    allowance = min(_PROBES_PER_SUPPORT, room // len(model.size))
+    wanted = _PROBES_IF_UNROLLED if model.step.any() else _PROBES_PER_SUPPORT
+    allowance = min(wanted, room // len(model.size))
     parts = []
-    for size in np.unique(model.size[:-1]):
-        supports = np.flatnonzero(model.size[:-1] == size)
+    for size in np.unique(model.size):
+        supports = np.flatnonzero(model.size == size)
         padding = ((0, 0), (0, model.members.shape[1] - size))
         lattice = np.pad(_lattice(int(size), allowance), padding)
         parts.append(Points(supports.repeat(len(lattice)), np.tile(lattice, (len(supports), 1))))
@@ -62,15 +61,16 @@ def joined(*parts: Points) -> Points:
     return Points(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def last_step_first(model: Dynamics, points: Points) -> Ints:
+    """An order in which values flow back: from the horizon, and from the newest points."""
+    return np.argsort(model.step[points.support], kind="stable")[::-1].copy()
+
+
 def shelve(model: Dynamics, support: Ints, rows: Floats, chosen: Ints) -> Shelf:
     """Shelve the `chosen` among `rows`, each of which lies on its `support`."""
     order = chosen[np.argsort(support[chosen], kind="stable")]
     first = np.searchsorted(support[order], np.arange(len(model.size) + 1))
-    # The start's support can be far wider than the others, whose padding is not worth copying.
-    table, split, narrow = np.zeros((rows.shape[1], len(order))), first[-2], model.size[:-1].max()
-    table[:narrow, :split] = rows[order[:split], :narrow].T
-    table[:, split:] = rows[order[split:]].T
-    return Shelf(first, order, table)
+    return Shelf(first, order, np.ascontiguousarray(rows[order].T))
 
 
 def search_cost(model: Dynamics, shelf: Shelf) -> int:

@@ -7,23 +7,20 @@ from cohelm_offline.solving.deadline import Deadline
 from cohelm_offline.solving.dynamics import Dynamics
 from cohelm_offline.solving.growth import count_visits, gap_terms, new_points
 from cohelm_offline.solving.lower import LowerBound
-from cohelm_offline.solving.points import Points, corners_and_start, probes
+from cohelm_offline.solving.points import Points, corners, probes
 from cohelm_offline.solving.upper import Outlook, UpperBound
 
 _PROBE_SLACK = 10
-_MAX_NEW_POINTS = 20_000
+_MAX_NEW_POINTS, _MORE_FOR_EACH_STEP = 20_000, 500
 _MAX_NEW_POINTS_FOR_PROBES = 1_000
 _GROWTH, _LEAST_GROWTH = 0.4, 16
 _MAX_DEPTH = 10
 
 
 class Search:
-    def __init__(
-        self, model: Dynamics, start: Floats, precision: float, deadline: Deadline
-    ) -> None:
+    def __init__(self, model: Dynamics, precision: float, deadline: Deadline) -> None:
         self._model, self._precision = model, precision
-        self.start_point = len(start)
-        points = corners_and_start(model, start)
+        points = corners(model)
         self.lower = LowerBound(model, points, deadline)
         self.upper = UpperBound(model, points, deadline)
 
@@ -34,9 +31,9 @@ class Search:
         if len(spread.support):
             self._add(spread, self._tolerance(0))
         n_fixed = len(self._gaps)
-        at_start = np.where(np.arange(n_fixed) == self.start_point, self._precision, np.inf)
-        self._close_gaps(at_start, _MAX_NEW_POINTS)
-        if self._gaps[self.start_point] <= self._precision:
+        at_start = np.where(np.arange(n_fixed) == self._model.root, self._precision, np.inf)
+        self._close_gaps(at_start, _MAX_NEW_POINTS + _MORE_FOR_EACH_STEP * self._model.step.max())
+        if self._gaps[self._model.root] <= self._precision:
             everywhere = np.full(n_fixed, _PROBE_SLACK * self._precision)
             self._close_gaps(everywhere, _MAX_NEW_POINTS_FOR_PROBES + 2 * len(spread.support))
 
@@ -49,7 +46,7 @@ class Search:
         limit = min(len(self._gaps) + max_new_points, self._model.max_points)
         while (self._gaps[: len(targets)] > targets).any():
             before = self._gaps
-            tolerance = self._tolerance(before[self.start_point])
+            tolerance = self._tolerance(before[self._model.root])
             outlook = self._tighten(tolerance)
             sources = np.zeros(len(before))
             sources[: len(targets)] = self._gaps[: len(targets)] > targets
@@ -61,8 +58,8 @@ class Search:
                 return
 
     def _tolerance(self, gap: float) -> float:
-        """An error per step that adds up to little beside the gap, over the discount's horizon."""
-        return (1 - self._model.discount) * max(0.1 * self._precision, 0.01 * gap)
+        """An error per step that adds up to little beside the gap, over all the steps."""
+        return max(0.1 * self._precision, 0.01 * gap) / float(self._model.steps_left[0])
 
     def _tighten(self, tolerance: float) -> Outlook:
         # Two steps for the lower bound, because they are the cheaper ones and give the policy.

@@ -1,66 +1,72 @@
-"""Solving a discounted POMDP, with a lower and an upper bound on its value at any time."""
+"""Solving a POMDP, with a lower and an upper bound on its value at any time."""
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
+from numbers import Integral
 
 import numpy as np
 
-from cohelm_models.arrays import Floats, Ints
 from cohelm_models.decision.pomdp import Pomdp
 from cohelm_models.errors import CohelmError
 from cohelm_offline.solving.deadline import Deadline, OutOfTimeError
 from cohelm_offline.solving.dynamics import lay_out
+from cohelm_offline.solving.horizon import unroll
 from cohelm_offline.solving.search import Search
+from cohelm_offline.solving.solution import Solution
 
 _LARGEST_VALUE = 1e100
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """Bounds on the optimal value at the start belief, and a policy.
-
-    The policy takes the action of the vector that has the largest dot product with the belief.
-    """
-
-    lower: float
-    upper: float
-    converged: bool
-    """Whether the bounds are within the precision that was asked for."""
-    vectors: Floats
-    """(N, S): each is a lower bound on the optimal value at every belief."""
-    actions: Ints
-    """(N,)"""
-
-
 def solve(
-    pomdp: Pomdp, discount: float, *, precision: float = 1e-3, timeout_s: float | None = None
+    pomdp: Pomdp,
+    discount: float,
+    *,
+    horizon: int | None = None,
+    precision: float = 1e-3,
+    timeout_s: float | None = None,
 ) -> Solution:
     """Tighten the bounds until they are within `precision`, or time or room for points runs out.
 
-    Unless the timeout is reached, the same input gives the same solution.
+    With a `horizon`, that many rewards count, and the discount may be 1. Unless the timeout is
+    reached, the same input gives the same solution.
     """
-    if not 0 <= discount < 1:
-        raise CohelmError(f"The discount must be at least 0 and below 1, not {discount}.")
-    if not 0 < precision < math.inf:
-        raise CohelmError(f"The precision must be a positive number, not {precision}.")
-    if np.abs(pomdp.reward).max() > _LARGEST_VALUE * (1 - discount):
-        raise CohelmError(f"The rewards could add up to over {_LARGEST_VALUE}. Scale them down.")
+    _check_settings(discount, horizon, precision, timeout_s)
     if timeout_s is not None:
-        if not timeout_s > 0:
-            raise CohelmError(f"The timeout must be a positive number of seconds, not {timeout_s}.")
         load_kernels()
 
     deadline = Deadline(timeout_s)
-    search = Search(lay_out(pomdp, discount), pomdp.start, precision, deadline)
+    model = lay_out(pomdp, discount)
+    if horizon is not None:
+        model = unroll(model, horizon)
+    if np.abs(pomdp.reward).max() > _LARGEST_VALUE / model.steps_left[0]:
+        raise CohelmError(f"The rewards could add up to over {_LARGEST_VALUE}. Scale them down.")
+    search = Search(model, precision, deadline)
     with suppress(OutOfTimeError):
         search.run()
-    vectors, actions = search.lower.policy()
-    lower = float((vectors @ pomdp.start).max())
+    lower = float(search.lower.values[model.root])
     # Bounds that have met may cross by a rounding error.
-    upper = max(lower, float(search.upper.values[search.start_point]))
-    return Solution(lower, upper, upper - lower <= precision, vectors, actions)
+    upper = max(lower, float(search.upper.values[model.root]))
+    converged = upper - lower <= precision
+    return Solution(lower, upper, converged, horizon, pomdp, model, *search.lower.policy())
+
+
+def _check_settings(
+    discount: float, horizon: int | None, precision: float, timeout_s: float | None
+) -> None:
+    if not 0 <= discount <= 1:
+        raise CohelmError(f"The discount must be from 0 to 1, not {discount}.")
+    if horizon is None and discount == 1:
+        raise CohelmError(
+            f"Without a horizon the discount must be below 1, not {discount}. "
+            "Give a horizon, or a lower discount."
+        )
+    if horizon is not None and not (isinstance(horizon, Integral) and horizon >= 1):
+        raise CohelmError(f"The horizon must be a whole number of steps from 1, not {horizon}.")
+    if not 0 < precision < math.inf:
+        raise CohelmError(f"The precision must be a positive number, not {precision}.")
+    if timeout_s is not None and not timeout_s > 0:
+        raise CohelmError(f"The timeout must be a positive number of seconds, not {timeout_s}.")
 
 
 @cache

@@ -1,7 +1,7 @@
 """Finding the visible state of a flat model: the sets of states on which a belief can live."""
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array, hstack, vstack
+from scipy.sparse import block_diag, csr_array, hstack
 from scipy.sparse.csgraph import connected_components
 
 from cohelm_models.arrays import Ints
@@ -11,11 +11,11 @@ from cohelm_models.decision.pomdp import Pomdp, SparseRows
 def find_supports(pomdp: Pomdp) -> Ints:
     """(S,) labels of the finest partition of the states that beliefs respect.
 
-    From the start or from any belief within one support, every action and observation leads to a
-    belief within one support. States are merged until that holds.
+    From any belief within one support, every action and observation leads to a belief within one
+    support. States are merged until that holds. Supports are numbered by their first state.
     """
     n_states = len(pomdp.states)
-    sights = block_diag(_by_action(pomdp.observation_rows, n_states), format="csr")
+    sights = block_diag(pomdp.by_action(pomdp.observation_rows), format="csr")
     labels = np.arange(n_states)
     while True:
         # Link each state arrived in to every (support, action, observation) that allows it.
@@ -33,17 +33,12 @@ def find_supports(pomdp: Pomdp) -> Ints:
         labels = merged
 
 
-def membership(pomdp: Pomdp, labels: Ints) -> SparseRows:
-    """(supports + 1, S): the states of each support, then those of the start belief."""
-    partition = csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-    return csr_array(vstack([partition, csr_array(np.sign(pomdp.start[None]))]))
+def membership(labels: Ints) -> SparseRows:
+    """(supports, S): the states of each support."""
+    return csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
 
 
 def arrivals(pomdp: Pomdp, labels: Ints) -> SparseRows:
-    """(supports + 1, A * S): non-zero at `a * S + s` if action `a` can lead to state `s`."""
-    moves = hstack(_by_action(pomdp.transition_rows, len(labels)), format="csr")
-    return csr_array(membership(pomdp, labels) @ moves)
-
-
-def _by_action(rows: SparseRows, n_states: int) -> list[SparseRows]:
-    return [rows[first : first + n_states] for first in range(0, rows.shape[0], n_states)]
+    """(supports, A * S): non-zero at `a * S + s` if action `a` can lead to state `s`."""
+    moves = hstack(pomdp.by_action(pomdp.transition_rows), format="csr")
+    return csr_array(membership(labels) @ moves)

@@ -1,4 +1,4 @@
-"""The words of a `.pomdp` file, each with the line it came from."""
+"""The words of a model or policy file, each with the line it came from."""
 
 import math
 import re
@@ -21,6 +21,10 @@ _COUNT = re.compile(r"[0-9]{1,18}")
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
+def is_name(word: str) -> bool:
+    return word not in _RESERVED and bool(_NAME.fullmatch(word))
+
+
 class Axis:
     """The states, actions or observations of a file."""
 
@@ -33,9 +37,11 @@ class Axis:
 
 
 class Tokens:
-    def __init__(self, text: str, source: str) -> None:
-        self._source, self._words = source, _words(text)
-        self.line = self._next_line = 1
+    def __init__(
+        self, text: str, source: str, line: int = 1, end: str = "the end of the file"
+    ) -> None:
+        self._source, self._end, self._words = source, end, _words(text, line)
+        self.line = self._next_line = line
         """The line of the word taken last."""
         self.next = ""
         """The word that comes next; empty at the end of the file."""
@@ -56,7 +62,7 @@ class Tokens:
         return self.take()
 
     def at_name(self) -> bool:
-        return self.next not in _RESERVED and bool(_NAME.fullmatch(self.next))
+        return is_name(self.next)
 
     def at_count(self) -> bool:
         return bool(_COUNT.fullmatch(self.next))
@@ -65,34 +71,46 @@ class Tokens:
         """The indices meant by a name, an index or `*`."""
         if self.accept("*"):
             return range(len(axis))
-        index = int(self.next) if self.at_count() else axis.index_of.get(self.next, len(axis))
-        if index >= len(axis):
-            raise self.unexpected(f"one of the {len(axis)} {axis.kind}")
-        self.take()
+        named = self.next in axis.index_of
+        index = axis.index_of[self.take()] if named else self.index(len(axis), axis.kind)
         return range(index, index + 1)
 
-    def numbers(self, count: int, *, probabilities: bool = False) -> Floats:
-        found: list[float] = []
-        while len(found) < count:
-            number = float(self.next) if _NUMBER.fullmatch(self.next) else math.nan
-            if not math.isfinite(number) or (probabilities and number < 0):
-                wanted = "a probability" if probabilities else "a number"
-                raise self.unexpected(
-                    f"{wanted} ({len(found) + 1} of {count})" if count > 1 else wanted
-                )
-            found.append(number)
-            self.take()
+    def index(self, count: int, kind: str) -> int:
+        if not (self.at_count() and int(self.next) < count):
+            raise self.unexpected(f"one of the {count} {kind}")
+        return int(self.take())
+
+    def at_new_line(self) -> bool:
+        return not self.next or self._next_line > self.line
+
+    def line_of_numbers(self) -> Floats:
+        found = [self.number()]
+        while not self.at_new_line():
+            found.append(self.number())
         return np.array(found)
 
+    def number(self, *, probability: bool = False, place: int = 0, count: int = 1) -> float:
+        number = float(self.next) if _NUMBER.fullmatch(self.next) else math.nan
+        if not math.isfinite(number) or (probability and number < 0):
+            wanted = "a probability" if probability else "a number"
+            raise self.unexpected(f"{wanted} ({place + 1} of {count})" if count > 1 else wanted)
+        self.take()
+        return number
+
+    def numbers(self, count: int, *, probabilities: bool = False) -> Floats:
+        return np.array(
+            [self.number(probability=probabilities, place=at, count=count) for at in range(count)]
+        )
+
     def unexpected(self, wanted: str) -> CohelmError:
-        found = repr(self.next[:40]) if self.next else "the end of the file"
+        found = repr(self.next[:40]) if self.next else self._end
         return self.error(f"Expected {wanted}, found {found}.", self._next_line)
 
     def error(self, message: str, line: int | None = None) -> CohelmError:
         return CohelmError(f"{self._source}, line {line or self.line}: {message}")
 
 
-def _words(text: str) -> Iterator[tuple[str, int]]:
-    for number, line in enumerate(text.split("\n"), start=1):
+def _words(text: str, first_line: int) -> Iterator[tuple[str, int]]:
+    for number, line in enumerate(text.split("\n"), start=first_line):
         for word in _WORD.findall(line.partition("#")[0]):
             yield word, number

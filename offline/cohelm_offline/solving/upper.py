@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohelm_models.arrays import Bools, Floats
+from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.compiled import kernel
 from cohelm_offline.solving.deadline import Deadline
 from cohelm_offline.solving.dynamics import Dynamics, Rows
 from cohelm_offline.solving.induced import Bounds, induce
 from cohelm_offline.solving.plans import Plans
-from cohelm_offline.solving.points import Points, joined, shelve
+from cohelm_offline.solving.points import Points, joined, last_step_first, shelve
 
 
 class Outlook(NamedTuple):
@@ -32,9 +32,8 @@ class UpperBound:
 
     def __init__(self, model: Dynamics, points: Points, deadline: Deadline) -> None:
         self._model, self._points, self._deadline = model, points, deadline
-        self._ceiling = model.reward.max() / (1 - model.discount)
-        self.values = np.full(len(points.support), self._ceiling)
-        self._action_values = np.full((len(self.values), len(model.reward)), self._ceiling)
+        self._action_values = self._ceilings(points)
+        self.values = self._action_values[:, 0].copy()
 
     def worth_trying(self, lower: Floats) -> Bools:
         """(P, A): false for the actions that are proven worse than the lower bound."""
@@ -45,7 +44,7 @@ class UpperBound:
     def extend(self, fresh: Points, lower: Floats, tolerance: float) -> Outlook:
         """Take on further points, and bound them through those already known."""
         n_known, self._points = len(self.values), joined(self._points, fresh)
-        unknown = np.full((len(fresh.support), len(self._model.reward)), self._ceiling)
+        unknown = self._ceilings(fresh)
         self.values = np.append(self.values, unknown[:, 0])
         self._action_values = np.vstack([self._action_values, unknown])
         return self._solve(fresh, np.ones(unknown.shape, dtype=bool), n_known, lower, tolerance)
@@ -53,6 +52,12 @@ class UpperBound:
     def improve(self, lower: Floats, tolerance: float) -> Outlook:
         """Interpolate every successor afresh and solve the resulting MDP."""
         return self._solve(self._points, self.worth_trying(lower), len(lower), lower, tolerance)
+
+    def _ceilings(self, points: Points) -> Floats:
+        """(N, A): the best reward at every step."""
+        model = self._model
+        best = np.full(len(model.reward), model.reward.max())
+        return np.outer(model.steps_left[points.support], best)
 
     def _solve(
         self, newest: Points, allowed: Bools, n_known: int, lower: Floats, tolerance: float
@@ -63,9 +68,10 @@ class UpperBound:
         leads, outcomes = induce(model, newest, allowed, shelf, bounds, tolerance, deadline)
         action_values = self._action_values[-len(allowed) :]
         action_values[~allowed] = -np.inf
+        order, reward = last_step_first(model, newest), outcomes.reward
         for sweeps in deadline.sweeps(len(leads.column)):
             if _iterate(
-                model.discount, leads, outcomes.reward, sweeps, tolerance, values, action_values
+                model.discount, leads, reward, order, sweeps, tolerance, values, action_values
             ):
                 break
         policy = action_values.argmax(axis=1)
@@ -79,6 +85,7 @@ def _iterate(
     discount: float,
     leads: Rows,
     reward: Floats,
+    order: Ints,
     sweeps: int,
     tolerance: float,
     values: Floats,
@@ -88,7 +95,7 @@ def _iterate(
     n_points, n_actions = action_values.shape
     for _ in range(sweeps):
         fall = 0.0
-        for index in range(n_points - 1, -1, -1):
+        for index in order:
             point, highest = len(values) - n_points + index, -np.inf
             for action in range(n_actions):
                 if action_values[index, action] == -np.inf:

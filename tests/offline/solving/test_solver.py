@@ -123,7 +123,7 @@ def test_running_out_of_points_is_not_called_convergence(monkeypatch):
 
 
 def test_little_memory_gives_fewer_points_and_valid_bounds(monkeypatch):
-    monkeypatch.setattr(dynamics, "_MEMORY_GB", 2e-6)
+    monkeypatch.setattr(dynamics, "_MEMORY_GB", 3.5e-6)
     solution = solve(tiger(), 0.95)
     assert not solution.converged
     assert solution.lower <= TIGER_VALUE + 1e-6 <= solution.upper

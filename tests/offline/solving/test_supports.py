@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cohelm_offline.solving.root import with_root
 from cohelm_offline.solving.supports import find_supports
 from tests.offline.solving.references import numbered, random_model
 
@@ -16,7 +17,7 @@ def test_a_situation_that_the_action_sets_is_found_though_no_observation_names_i
     drift = [[0.9, 0.1], [0.1, 0.9]]
     transition = [np.kron(drift, [[1, 0], [1, 0]]), np.kron(drift, [[0, 1], [0, 1]])]
     pomdp = numbered(transition, np.ones((2, 4, 1)), np.zeros((2, 4)), start)
-    assert groups(find_supports(pomdp)) == [[0, 2], [1, 3]]
+    assert groups(find_supports(with_root(pomdp))) == [[0, 2], [1, 3], [4]]
 
 
 def test_seen_states_stand_alone():
@@ -27,7 +28,7 @@ def test_seen_states_stand_alone():
 @given(st.integers(0, 10_000))
 def test_no_belief_after_a_step_straddles_two_supports(seed):
     pomdp = random_model(np.random.default_rng(seed), 10, 2, 5, density=0.03)
-    labels = find_supports(pomdp)
+    labels = find_supports(with_root(pomdp))[:-1]
     origins = np.vstack([pomdp.start, labels == np.unique(labels)[:, None]])
     after = np.einsum("bs,ast,ato->baot", origins, pomdp.transition, pomdp.observation)
     assert all(len(set(labels[belief > 0])) <= 1 for belief in after.reshape(-1, 10))
