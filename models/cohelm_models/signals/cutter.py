@@ -159,7 +159,8 @@ class WindowCutter:
 
     def _half_tick_s(self, start_s: float, end_s: float) -> float:
         """The game's streams stamp one tick slightly apart, so they are cut between ticks."""
-        return (end_s - start_s) * self._task.clock.tick_s / self._task.window_s / 2
+        pace = min(1.0, (end_s - start_s) / self._task.window_s)  # A pause lengthens no tick.
+        return pace * self._task.clock.tick_s / 2
 
     def _lagging(self, start_s: float, end_s: float) -> list[str]:
         last_tick_s = end_s - self._half_tick_s(start_s, end_s)

@@ -15,6 +15,7 @@ from cohelm_service.cli import (
     evc,
     features,
     games,
+    keys,
     models,
     playing,
     serve,
@@ -34,6 +35,7 @@ app.command()(serve.serve)
 app.command()(games.game)
 app.command()(bridge.bridge)
 app.command()(conform.conform)
+app.command()(keys.key)
 app.command()(playing.play)
 app.command("import")(data.import_sources)
 app.command()(features.features)

@@ -70,7 +70,7 @@ function showStreams({ streams, game }) {
     const detail = stream.rate_hz ? `${stream.name}, ${stream.rate_hz} Hz` : "game";
     return row(role, detail, isLive, isLive ? "live" : "silent");
   });
-  const link = game.address.replace("tcp://", "");
+  const link = game.address.replace("tcp://", "").replace(/#.*/, ", encrypted");
   show("streams", ...rows, row("game link", link, game.connected, game.connected ? "live" : "no game"));
   const unused = streams.unused.map(({ name }) => name).join(", ");
   show("unused", unused && `Not used: ${unused}`);

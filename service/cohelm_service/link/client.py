@@ -10,6 +10,7 @@ import zmq
 from pydantic import ValidationError
 
 from cohelm_models.errors import CohelmError
+from cohelm_service.link.keys import secure_client
 from cohelm_service.link.protocol import (
     CONTROLLER_MESSAGE,
     DEFAULT_ADDRESS,
@@ -41,7 +42,10 @@ class GameClient:
         self._socket.set(zmq.IMMEDIATE, 1)  # Queue nothing for an absent controller.
         self._socket.set(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
         try:
-            self._socket.connect(address)
+            self._socket.connect(secure_client(self._socket, address))
+        except CohelmError:
+            self._socket.close(linger=0)
+            raise
         except zmq.ZMQError:
             self._socket.close(linger=0)
             raise CohelmError(f"{address} is not an address like {DEFAULT_ADDRESS}.") from None

@@ -4,14 +4,16 @@ import math
 import re
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import zmq
 from pydantic import ValidationError
 
 from cohelm_models.errors import CohelmError, describe_faults
 from cohelm_models.task import Task
+from cohelm_service.link.keys import Doorkeeper, public_key
 from cohelm_service.link.protocol import (
+    DEFAULT_ADDRESS,
     GAME_MESSAGE,
     HEARTBEAT_S,
     MAX_MESSAGE_BYTES,
@@ -39,24 +41,35 @@ class GameLink:
     state of that moment. The link belongs to one thread, and no call blocks.
     """
 
-    def __init__(self, address: str, task: Task) -> None:
-        if not re.fullmatch(r"tcp://127\.0\.0\.1:\d{1,5}", address):
+    def __init__(
+        self, address: str, task: Task, secret: bytes | None = None, allowed: Collection[str] = ()
+    ) -> None:
+        """With a `secret` key the link is encrypted, and open only to the `allowed` keys."""
+        if not re.fullmatch(r"tcp://[\d.]+:\d{1,5}", address):
+            raise CohelmError(f"{address} is not an address like {DEFAULT_ADDRESS}.")
+        if not (address.startswith("tcp://127.0.0.1:") or (secret and allowed)):
             raise CohelmError(
-                f"The game link cannot listen on {address}. It is not encrypted, so it stays on "
-                "this machine: use tcp://127.0.0.1:PORT."
+                f"Other machines could reach {address}, so it needs encryption. List the games' "
+                "keys, from `cohelm key` on their machines, as allowed_games in the configuration."
             )
         self._task = task
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.ROUTER)
-        self._socket.set(zmq.LINGER, 0)
+        # A context has room for one doorkeeper.
+        self._context = zmq.Context()
+        self._socket: zmq.Socket[bytes] = self._context.socket(zmq.ROUTER)
         self._socket.set(zmq.ROUTER_MANDATORY, 1)
         self._socket.set(zmq.ROUTER_HANDOVER, 1)
         self._socket.set(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
+        keys = set(map(bytes.fromhex, allowed))
+        self.doorkeeper = Doorkeeper(self._socket, secret, keys) if secret else None
         try:
             self._socket.bind(address)
         except zmq.ZMQError as error:
-            self._socket.close()
+            self.close()
             raise CohelmError(f"The game link cannot listen on {address}: {error}.") from None
-        self.address: str = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        self.address = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        """What a game connects to."""
+        if secret:
+            self.address += f"#{public_key(secret).hex()}"
         self.game_name: str | None = None
         self.state = Command(
             controller=secrets.token_hex(4),
@@ -92,6 +105,8 @@ class GameLink:
 
     def poll(self) -> list[Ack | End]:
         """Answer the game, and return what it has reported."""
+        if self.doorkeeper:
+            self.doorkeeper.answer()
         reports = []
         for _ in range(_MESSAGES_A_POLL):
             if not self._socket.poll(0):
@@ -111,7 +126,7 @@ class GameLink:
 
     def close(self) -> None:
         # The last command tells the game that its mission is over, so it gets a moment to leave.
-        self._socket.close(linger=200)
+        self._context.destroy(linger=200)
 
     def _read(self, frames: list[bytes]) -> GameMessage:
         if len(frames) != 1:

@@ -1,6 +1,6 @@
 """A lab's configuration file."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -8,6 +8,7 @@ from cohelm_models.declarations import Declaration
 from cohelm_models.signals.devices import Device
 from cohelm_models.signals.inputs import StreamChoice, roles
 from cohelm_models.task import Screen, Task, firefighter_task
+from cohelm_service.link.keys import KEY_PATTERN
 from cohelm_service.link.protocol import DEFAULT_ADDRESS
 
 
@@ -16,6 +17,8 @@ class LabConfig(Declaration):
     port: int = Field(default=8577, ge=0, le=65535)
     """For the console and the API. 0 takes any free port."""
     link: str = DEFAULT_ADDRESS
+    allowed_games: tuple[Annotated[str, Field(pattern=KEY_PATTERN)], ...] = ()
+    """Public keys. With any, the link is encrypted and closed to all others."""
     publish_decisions: bool = False
     """Off by default, since other hosts can reach an LSL outlet whatever its scope."""
     screen: Screen | None = None

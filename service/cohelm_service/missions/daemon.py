@@ -16,6 +16,7 @@ from cohelm_models.decision.policy import RANDOM, SELECTED
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Decided, Entry
 from cohelm_models.signals.inputs import sensor_roles
+from cohelm_service.link.keys import secret_key
 from cohelm_service.link.server import GameLink
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.plan import Plan
@@ -53,7 +54,10 @@ class Daemon:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self.store = stack.enter_context(closing(Store(self.folder)))
-            link = stack.enter_context(closing(GameLink(self._config.link, self.task)))
+            allowed = self._config.allowed_games
+            secret = secret_key(self.folder / "link.key") if allowed else None
+            link = GameLink(self._config.link, self.task, secret, allowed)
+            stack.callback(link.close)
             self.link_address = link.address
             discovery = Discovery(self.task, self._config.devices, self._config.streams)
             discovery.start()

@@ -74,7 +74,7 @@ class Mission:
         self._sent = SettingsHistory(self._task.start_settings)
         self._confirmed: SettingsHistory | None = None
         self._unacknowledged: set[int] = set()
-        self._game_answers = False
+        self._game_answers = self._is_delivered = False
         self._reported_end: tuple[End, float] | None = None
         self._now_s = self._game_heard_s = self._commanded_s = now_s
         self._due_since_s: float | None = None
@@ -132,6 +132,7 @@ class Mission:
         if self.ended:
             return
         self._now_s = now_s
+        self._note_delivery()
         while self.cutter.is_due and self._has_waited_enough():
             self._decide()
         if not self.cutter.is_due and (cause := self._end_cause()):
@@ -211,9 +212,15 @@ class Mission:
         seq = self._link.command("mission", self.id, window, self._settings)
         self._commanded_s = self._now_s
         self._unacknowledged.add(seq)
-        if self._link.connected:
-            self._sent.change(self._game_time_s, self._settings)
+        self._is_delivered = False
+        self._note_delivery()
         return seq
+
+    def _note_delivery(self) -> None:
+        """A game that is away gets the command only when it returns."""
+        if self._link.connected and not self._is_delivered:
+            self._is_delivered = True
+            self._sent.change(self._game_time_s, self._settings)
 
     def _end_cause(self) -> str | None:
         if self.cutter.game_restarted:

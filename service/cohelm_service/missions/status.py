@@ -145,6 +145,8 @@ def _mission_status(mission: Mission, plan: Plan) -> MissionStatus:
 def _alerts(station: Station) -> list[str]:
     alerts = [station.notice, *station.discovery.survey.faults.values()]
     alerts += station.baseline.doubts if station.baseline else []
+    if station.link.doorkeeper and (key := station.link.doorkeeper.last_refused):
+        alerts.append(f"A game was refused, as allowed_games lacks its key: {key}")
     activity = station.activity
     if activity:
         watched = (

@@ -147,3 +147,13 @@ def test_a_baseline_is_the_mean_of_the_rest_and_needs_half_of_it():
 
     assert levels(good_s=60)["hr_bpm"] == pytest.approx(72, abs=0.1)
     assert levels(good_s=20) == {}
+
+
+def test_a_paused_game_loses_no_message():
+    cutter = new_cutter()
+    for role, (stamps, values) in (
+        (NUMBERS.role, numbers(range(31))),
+        (TEXTS.role, texts(range(31))),
+    ):
+        cutter.push(role, stamps + 45 * (stamps > 14.5), values)
+    assert [window.features["nav"] for window in due_windows(cutter)] == [20, 20, 20]

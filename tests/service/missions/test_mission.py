@@ -208,3 +208,13 @@ def test_a_sensor_that_starts_on_another_clock_is_found(bench_for):
         bench.mission.push("heart", *ecg(200_000 + second - 1, 200_000 + second), 0.0)
         bench.play(second, second, heart=False)
     assert bench.decisions[-1].measures["hr_bpm"] == pytest.approx(60, 0.01)
+
+
+def test_a_command_counts_from_when_an_absent_game_returns(bench_for):
+    bench = bench_for("auto-on")
+    bench.connected = False
+    bench.mission.set_override("auto-off")
+    bench.play(1, 7)
+    bench.connected = True
+    bench.play(8, 20)
+    assert [decision.applied["alarms"] for decision in bench.decisions] == ["on", "off"]
