@@ -1,6 +1,5 @@
 """The web application: the API behind its token, and the console's files."""
 
-import secrets
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -9,13 +8,13 @@ from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.routing import Route
 
 from cohelm_models.errors import CohelmError, describe_faults
-from cohelm_service.api.access import LocalOnly
+from cohelm_service.api.access import LocalOnly, is_token
 from cohelm_service.api.pages import Pages
 from cohelm_service.api.routes import api_router
 from cohelm_service.missions.daemon import Daemon
-from cohelm_service.missions.station import NotNowError
 
 _CONSOLE = Path(__file__).parents[1] / "console"
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
@@ -26,7 +25,7 @@ def create_app(daemon: Daemon, token: str) -> FastAPI:
     app = FastAPI(title="cohelm", version=version("cohelm"), docs_url=None, redoc_url=None)
 
     async def check_token(given: _Bearer) -> None:
-        if not (given and secrets.compare_digest(given.credentials.encode(), token.encode())):
+        if not (given and is_token(given.credentials, token)):
             raise HTTPException(
                 401,
                 "Send `Authorization: Bearer TOKEN`, with the token from the console's address "
@@ -36,7 +35,7 @@ def create_app(daemon: Daemon, token: str) -> FastAPI:
 
     @app.exception_handler(CohelmError)
     async def refuse(_: Request, error: CohelmError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 409 if isinstance(error, NotNowError) else 422)
+        return JSONResponse({"detail": str(error)}, 409)
 
     @app.exception_handler(RequestValidationError)
     async def refuse_invalid(_: Request, error: RequestValidationError) -> JSONResponse:
@@ -47,6 +46,8 @@ def create_app(daemon: Daemon, token: str) -> FastAPI:
         return JSONResponse({"detail": f"The data folder cannot be written: {error}"}, 409)
 
     app.include_router(api_router(daemon), dependencies=[Depends(check_token)])
-    app.mount("/", Pages(_CONSOLE))
+    # A mount at the root would also claim requests that use the wrong method on the API.
+    for path in ("/", "/{file}"):
+        app.router.routes.append(Route(path, Pages(_CONSOLE), methods=["GET"]))
     app.add_middleware(LocalOnly)
     return app

@@ -25,10 +25,13 @@ from cohelm_service.missions.store import Baseline, MissionSummary
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     code: {"model": Problem, "description": meaning}
     for code, meaning in {
+        400: "The body is not JSON.",
         401: "The token is missing or wrong.",
+        403: "The host or the origin is not this daemon's.",
         404: "There is no such mission.",
-        409: "The daemon's present state does not allow it.",
-        422: "The request is not valid.",
+        409: "The daemon cannot do that now, or knows no such name.",
+        413: "The body is too large.",
+        422: "The request does not fit its schema.",
     }.items()
 }
 

@@ -21,7 +21,7 @@ from cohelm_service.link.server import GameLink
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.plan import Plan
 from cohelm_service.missions.shelf import Shelf
-from cohelm_service.missions.station import NotNowError, Station
+from cohelm_service.missions.station import Station
 from cohelm_service.missions.status import Status, status_of
 from cohelm_service.missions.store import INTERRUPTED, Store
 from cohelm_service.streams.decision_outlet import DecisionOutlet
@@ -125,7 +125,7 @@ class Daemon:
         while self._thread.is_alive():
             with suppress(TimeoutError):
                 return answer.result(timeout=0.5)
-        raise NotNowError("The daemon has stopped.")
+        raise CohelmError("The daemon has stopped.")
 
     def _run(self, station: Station) -> None:
         while not self.stopping.is_set():

@@ -29,10 +29,6 @@ _BASELINE_LIFE_S = 30 * 60
 log = logging.getLogger(__name__)
 
 
-class NotNowError(CohelmError):
-    """A sound request that the station's present state does not allow."""
-
-
 class Station:
     """Every method is for the control loop's thread alone."""
 
@@ -82,7 +78,7 @@ class Station:
     def start_rest(self, participant: str | None) -> None:
         self._check_ready()
         if absent := [role for role in resting_roles(self.task) if role not in self.inlets]:
-            raise NotNowError(f"A baseline needs a {absent[0]} stream, and none is found.")
+            raise CohelmError(f"A baseline needs a {absent[0]} stream, and none is found.")
         self._drain()
         self.earlier_baselines = self._store.baselines(participant) if participant else []
         rest_id = _new_id()
@@ -95,14 +91,14 @@ class Station:
         baseline = self.baseline
         people = {plan.participant, baseline.participant if baseline else None} - {None}
         if baseline and len(people) > 1:
-            raise NotNowError(
+            raise CohelmError(
                 f"The baseline is {baseline.participant}'s. Take one for {plan.participant}."
             )
         rest = baseline.levels if baseline else {}
         if plan.controller.is_adaptive and (
             causes := unmeasurable(self.task, plan.controller.needs, self.inlets, rest)
         ):
-            raise NotNowError(f"{plan.controller.policy} cannot run: {'; '.join(causes)}.")
+            raise CohelmError(f"{plan.controller.policy} cannot run: {'; '.join(causes)}.")
         self._drain()
         started = Started(
             mission=_new_id(),
@@ -126,12 +122,12 @@ class Station:
 
     def override(self, action: str | None) -> None:
         if not isinstance(self.activity, Mission):
-            raise NotNowError("No mission is running.")
+            raise CohelmError("No mission is running.")
         self.activity.set_override(action)
 
     def stop(self, cause: str = STOPPED) -> None:
         if self.activity is None:
-            raise NotNowError("Nothing is running.")
+            raise CohelmError("Nothing is running.")
         activity = self.activity
         self._go_idle()
         if isinstance(activity, Mission):
@@ -161,10 +157,10 @@ class Station:
 
     def _check_ready(self) -> None:
         if self.activity:
-            raise NotNowError(f"A {self.phase} is running. Wait for it, or stop it.")
+            raise CohelmError(f"A {self.phase} is running. Wait for it, or stop it.")
         self._follow_discovery()
         if faults := self.discovery.survey.faults:
-            raise NotNowError(" ".join(faults.values()))
+            raise CohelmError(" ".join(faults.values()))
 
     def _drain(self) -> None:
         """What arrived before the request belongs to neither rest nor mission."""

@@ -46,7 +46,7 @@ def test_a_mission_is_started_overridden_released_and_stopped(served):
         assert status["game"]["settings"] == {"mode": "auto", "alarms": "on"}
         assert any("No game is on the link" in alert for alert in status["alerts"])
         assert served.http.post("/api/start").status_code == 409
-        assert served.http.post("/api/override", json={"action": "warp"}).status_code == 422
+        assert served.http.post("/api/override", json={"action": "warp"}).status_code == 409
         assert served.post("override", action="manual-off")["mission"]["action"] == "manual-off"
         assert served.post("release")["mission"]["action"] == "auto-on"
         assert served.post("stop")["mission"]["end"] == "stopped"
@@ -64,10 +64,10 @@ def test_a_mission_is_started_overridden_released_and_stopped(served):
         ("stop", {}, 409, "Nothing is running"),
         ("release", {}, 409, "No mission"),
         ("baseline", {}, 409, "needs a heart stream"),
-        ("start", {"policy": "pomdp-0.98"}, 422, "needs a bundle"),
+        ("start", {"policy": "pomdp-0.98"}, 409, "needs a bundle"),
         ("start", {"bundle": "demo", "policy": "pomdp-0.98"}, 409, "no heart stream"),
-        ("start", {"bundle": "thesis"}, 422, "no classifiers"),
-        ("start", {"bundle": "../bundles/broken"}, 422, "No bundle is named"),
+        ("start", {"bundle": "thesis"}, 409, "no classifiers"),
+        ("start", {"bundle": "../bundles/broken"}, 409, "No bundle is named"),
         ("start", {"participant": "=1+1"}, 422, "participant"),
         ("start", {"polcy": "random"}, 422, "polcy"),
         ("start", {"policy": "x" * 20_000}, 413, "bytes at most"),
