@@ -1,9 +1,9 @@
 // The first-person view, painted from the far to the near.
 
 import { drawHeat, drawRobot } from "./cockpit.js";
-import { drawGround, drawSky } from "./landscape.js";
+import { drawSkyline, Meadow, paintBackdrop } from "./landscape.js";
 import { Lens } from "./lens.js";
-import { polygon, rgb, ZONES } from "./palette.js";
+import { polygon, rgb, ring, ZONES } from "./palette.js";
 import { drawFire, drawSign, drawSmoke, drawSteam, drawTree, STEAM_S } from "./props.js";
 
 // Beyond this a larger picture costs frames and shows nothing more.
@@ -11,19 +11,16 @@ const WIDEST_PX = 1400;
 const PROP_RADIUS = 3.5;
 const ZONE_WALL = 0.3;
 
-function circle(x, y, radius) {
-  const angles = Array.from({ length: 20 }, (_, at) => (at * Math.PI) / 10);
-  return angles.map((angle) => [x + radius * Math.cos(angle), y + radius * Math.sin(angle)]);
-}
-
 export class Camera {
   #shotAtS = -Infinity;
   #dousedAtS = new Map();
+  #backdrop = null;
 
   constructor(canvas, setting) {
     this.canvas = canvas;
     this.pen = canvas.getContext("2d", { alpha: false });
     this.setting = setting;
+    this.meadow = new Meadow(setting.reach);
   }
 
   /** Starts the effects of whatever happened between two scenes. */
@@ -44,11 +41,15 @@ export class Camera {
     const { pen, canvas } = this;
     const density = Math.min(devicePixelRatio, WIDEST_PX / cssWidth);
     const [width, height] = [cssWidth, cssHeight].map((length) => Math.max(1, Math.round(length * density)));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-
     const lens = new Lens(pose, width, height);
-    drawSky(pen, lens);
-    drawGround(pen, lens, this.setting.reach);
+    if (this.#backdrop?.width !== width || this.#backdrop.height !== height) {
+      Object.assign(canvas, { width, height });
+      this.#backdrop = paintBackdrop(lens);
+    }
+
+    pen.drawImage(this.#backdrop, 0, 0);
+    drawSkyline(pen, lens);
+    this.meadow.draw(pen, lens);
     this.#drawMarkings(lens, burning, timeS);
     const props = this.#props(burning, timeS)
       .map(([[x, y], draw]) => ({ ...lens.spot(x, y, PROP_RADIUS), draw }))
@@ -71,7 +72,7 @@ export class Camera {
       const flicker = 0.07 * Math.sin(6 * timeS + tree);
       const rings = burning[tree] ? [2.6 + flicker, 1.9 - flicker, 1.2 + flicker] : [1];
       const colour = burning[tree] ? "#ff8c3226" : "#08181250";
-      for (const radius of rings) polygon(pen, lens.outline(circle(x, y, radius)), colour);
+      for (const radius of rings) polygon(pen, lens.outline(ring(x, y, 28, () => radius)), colour);
     });
     for (const [name, [x, y]] of Object.entries(zones)) {
       const { colour } = ZONES[name];

@@ -1,6 +1,6 @@
 // What never moves: the sky, the hills, the meadow and its fence.
 
-import { disc, gradient, hazy, polygon, scatter } from "./palette.js";
+import { disc, gradient, hazy, polygon, rgb, ring, scatter } from "./palette.js";
 
 const TURN = 2 * Math.PI;
 const SKY = [[0, "#1b2c52"], [0.5, "#5c5680"], [0.8, "#d08578"], [1, "#fbc182"]];
@@ -13,15 +13,25 @@ const RIDGES = [
   { corners: 70, base: 0.04, rise: 0.07, colour: "#535674" },
   { corners: 620, base: 0.018, rise: 0.034, colour: "#34495a", jagged: true },
 ];
-const PATCHES = 70;
+const PATCHES = 44;
 const TUFTS = 900;
-const TUFTS_SEEN_WITHIN = 15;
+const TUFTS_SEEN_WITHIN = 12;
+const TUFT = [[-0.4, 0], [-0.75, 0.8], [-0.12, 0.2], [0.08, 1.2], [0.16, 0.2], [0.8, 0.75], [0.42, 0]];
+const GRASS = [108, 154, 88];
 const FENCE = { beyondReach: 1.2, posts: 16, height: 0.95, colour: [128, 100, 76] };
 
-export function drawSky(pen, lens) {
-  const { width, horizon, focal } = lens;
-  pen.fillStyle = gradient(pen, 0, horizon, SKY);
-  pen.fillRect(0, 0, width, horizon);
+/** The bare sky and ground. Without a graphics card, copying them is far faster than shading them. */
+export function paintBackdrop({ width, height, horizon }) {
+  const pen = new OffscreenCanvas(width, height).getContext("2d", { alpha: false });
+  for (const [top, bottom, shades] of [[0, horizon, SKY], [horizon, height, GROUND]]) {
+    pen.fillStyle = gradient(pen, top, bottom, shades);
+    pen.fillRect(0, top, width, bottom - top);
+  }
+  return pen.canvas.transferToImageBitmap();
+}
+
+export function drawSkyline(pen, lens) {
+  const { horizon, focal } = lens;
   const sun = lens.column(SUN_DIRECTION);
   if (sun !== null) {
     disc(pen, sun, horizon - 0.19 * focal, 0.085 * focal, "#ffe2ad33");
@@ -51,36 +61,30 @@ function drawRidge(pen, lens, { corners, base, rise, colour, jagged }) {
   polygon(pen, points, colour);
 }
 
-export function drawGround(pen, lens, reach) {
-  const { width, height, horizon } = lens;
-  const edge = reach + FENCE.beyondReach;
-  const somewhere = (key) => [scatter(key), scatter(key + 0.37)].map((at) => (2 * at - 1) * edge);
-  pen.fillStyle = gradient(pen, horizon, height, GROUND);
-  pen.fillRect(0, horizon, width, height - horizon);
-
-  for (let patch = 0; patch < PATCHES; patch++) {
-    const [x, y] = somewhere(patch + 2000);
-    const corners = Array.from({ length: 9 }, (_, corner) => {
-      const radius = 1 + 1.3 * scatter(patch) + 0.7 * scatter(patch * 9 + corner);
-      return [x + radius * Math.cos((TURN * corner) / 9), y + radius * Math.sin((TURN * corner) / 9)];
+/** The ground inside the fence, sown once and drawn from anywhere. */
+export class Meadow {
+  constructor(reach) {
+    this.edge = reach + FENCE.beyondReach;
+    const somewhere = (key) => [scatter(key), scatter(key + 0.37)].map((at) => (2 * at - 1) * this.edge);
+    this.tufts = Array.from({ length: TUFTS }, (_, tuft) => somewhere(tuft));
+    this.patches = Array.from({ length: PATCHES }, (_, patch) => {
+      const [x, y] = somewhere(patch + 2000);
+      const corners = ring(x, y, 11, (corner) => 1 + scatter(patch) + 0.6 * scatter(patch * 11 + corner));
+      return { corners, colour: patch % 2 ? "#b4d66e14" : "#0a20161c" };
     });
-    polygon(pen, lens.outline(corners), patch % 2 ? "#b4d66e14" : "#0a20161c");
   }
-  drawFence(pen, lens, edge);
 
-  pen.beginPath();
-  for (let tuft = 0; tuft < TUFTS; tuft++) {
-    const spot = lens.spot(...somewhere(tuft), 0.2);
-    if (!spot || spot.depth > TUFTS_SEEN_WITHIN) continue;
-    const size = spot.scale * (0.07 + 0.08 * scatter(tuft + 0.71));
-    for (const lean of [-0.7, 0.1, 0.8]) {
-      pen.moveTo(spot.left + size * (lean / 3 - 0.14), spot.top);
-      pen.lineTo(spot.left + size * lean, spot.top - size * (1.2 - Math.abs(lean) / 2));
-      pen.lineTo(spot.left + size * (lean / 3 + 0.14), spot.top);
-    }
+  draw(pen, lens) {
+    for (const { corners, colour } of this.patches) polygon(pen, lens.outline(corners), colour);
+    drawFence(pen, lens, this.edge);
+    this.tufts.forEach(([x, y], tuft) => {
+      const spot = lens.spot(x, y, 0.2);
+      if (!spot || spot.depth > TUFTS_SEEN_WITHIN) return;
+      const size = spot.scale * (0.07 + 0.02 * (tuft % 5));
+      const blades = TUFT.map(([across, up]) => [spot.left + size * across, spot.top - size * up]);
+      polygon(pen, blades, rgb(GRASS, Math.min(1, (TUFTS_SEEN_WITHIN - spot.depth) / 5)));
+    });
   }
-  pen.fillStyle = "#6c9a58";
-  pen.fill();
 }
 
 function drawFence(pen, lens, edge) {

@@ -24,7 +24,7 @@ export class Lens {
     return { left, top, depth, scale };
   }
 
-  /** A polygon of [x, y, height] points in pixels, less the part that is behind the camera. */
+  /** A polygon of [x, y, height] points in pixels, less the part behind the camera; empty if out of sight. */
   outline(points) {
     const corners = points.map((point) => [...this.#relative(point), point[2] ?? 0]);
     const seen = [];
@@ -36,7 +36,8 @@ export class Lens {
         seen.push(corner.map((part, axis) => part + share * (next[axis] - part)));
       }
     });
-    return seen.map((corner) => this.#pixel(corner, corner[2]));
+    const pixels = seen.map((corner) => this.#pixel(corner, corner[2]));
+    return pixels.every(([x]) => x < 0) || pixels.every(([x]) => x > this.width) ? [] : pixels;
   }
 
   /** The column at which something infinitely far lies, or null if it is well out of sight. */

@@ -22,7 +22,16 @@ export function scatter(key) {
   return wild - Math.floor(wild);
 }
 
+/** Corners all round (x, y), each as far out as `radiusOf` its number. */
+export function ring(x, y, corners, radiusOf) {
+  return Array.from({ length: corners }, (_, corner) => {
+    const [angle, radius] = [(2 * Math.PI * corner) / corners, radiusOf(corner)];
+    return [x + radius * Math.cos(angle), y + radius * Math.sin(angle)];
+  });
+}
+
 export function polygon(pen, points, fill) {
+  if (!points.length) return;
   pen.beginPath();
   for (const [x, y] of points) pen.lineTo(x, y);
   pen.closePath();
