@@ -49,6 +49,7 @@ def test_a_clean_table_keeps_its_values_and_an_empty_cell_is_unmeasured(read):
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace(HEADER, HEADER.upper()).replace("manual", "Manual").replace("off", "OFF"),
         CLEAN.replace(",,", ",NA,"),
+        CLEAN.replace("-", "\N{MINUS SIGN}"),
         "\n".join([HEADER, *reversed(ROWS)]),
         "\n".join([HEADER, *ROWS[:2], HEADER, ROWS[2]]),
         CLEAN.replace("-2.778,time", "-2.778,"),

@@ -1,5 +1,6 @@
 """From the stamps that a stream's source gave to times on the recorder's clock."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,10 +15,13 @@ from cohelm_models.signals.samples import MAX_STEP_BACK_S
 LONGEST_PAUSE_S = 3600.0
 """A longer step is a jump of the clock, unless the offsets show that the recorder ran so long."""
 _RESET_S = 1.0
+_MEASURED_WITHIN_S = 10.0
+"""Recorders measure an offset every 5 s."""
 _LONGEST_BACKDATING_S = 60.0
 """Events may be stamped with when they began, and so come out of order."""
 _SMOOTHED_OVER = 5
 _STRAY_SAMPLES = 10
+_BURSTS_S = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +51,10 @@ class ClockOffsets:
         if len(eras) == 1:
             return eras[0]._follow(stamps)
         breaks = np.abs(np.diff(stamps)) > _RESET_S
-        for era in eras[1:]:
+        for before, era in pairwise(eras):
             # A computer that slept resumes its stamps where they stopped, under a new offset.
-            breaks |= (stamps[:-1] < era.at_s[0]) & (era.at_s[0] <= stamps[1:])
+            if not breaks[np.abs(stamps[:-1] - before.at_s[-1]) < _MEASURED_WITHIN_S].any():
+                breaks |= (stamps[:-1] < era.at_s[0]) & (era.at_s[0] <= stamps[1:])
         runs: list[Floats] = []
         for run in np.split(stamps, np.flatnonzero(breaks) + 1):
             reached_s = runs[-1][-1] if runs else -np.inf
@@ -80,18 +85,29 @@ class ClockOffsets:
         return float(np.maximum(excess_s, 0).sum())
 
 
-def close_jumps(times_s: Floats, is_regular: bool, ran_s: float) -> tuple[Floats, list[float]]:
+def close_jumps(times_s: Floats, rate_hz: float, ran_s: float) -> tuple[Floats, list[float]]:
     """Times in which samples carry on across each jump of the clock, and the jumps' sizes."""
     steps_s = np.diff(times_s)
-    back_s = MAX_STEP_BACK_S if is_regular else _LONGEST_BACKDATING_S
+    back_s = MAX_STEP_BACK_S if rate_hz else _LONGEST_BACKDATING_S
     is_jump = (steps_s < -back_s) | (steps_s > max(LONGEST_PAUSE_S, ran_s))
     if not is_jump.any():
         return times_s, []
     usual_s = 0.0 if is_jump.all() else float(steps_s[~is_jump].mean())
-    edges = [0, *(np.flatnonzero(is_jump) + 1).tolist(), len(times_s)]
-    trusted = next((first for first, stop in pairwise(edges) if stop - first > _STRAY_SAMPLES), 0)
-    closed_s = np.concatenate(([0.0], np.where(is_jump, usual_s, steps_s).cumsum()))
-    return closed_s - closed_s[trusted] + times_s[trusted], steps_s[is_jump].tolist()
+    runs = np.split(times_s, np.flatnonzero(is_jump) + 1)
+    jumps_s = [_jump_s(*pair, rate_hz, usual_s) for pair in pairwise(runs)]
+    shifts_s = np.cumsum([0.0, *jumps_s])
+    trusted = next((at for at, run in enumerate(runs) if len(run) > _STRAY_SAMPLES), 0)
+    return times_s - np.repeat(shifts_s - shifts_s[trusted], list(map(len, runs))), jumps_s
+
+
+def _jump_s(before: Floats, after: Floats, rate_hz: float, usual_step_s: float) -> float:
+    if not rate_hz:
+        return float(after[0] - before[-1] - usual_step_s)
+    # Stamps in bursts are late by varying amounts, so the promptest on each side are compared.
+    count = math.ceil(_BURSTS_S * rate_hz)
+    before, after = before[-count:], after[:count]
+    lags_s = np.concatenate((before, after)) - np.arange(len(before) + len(after)) / rate_hz
+    return float(lags_s[len(before) :].min() - lags_s[: len(before)].min())
 
 
 def _split_at_resets(table: Floats) -> list[Floats]:

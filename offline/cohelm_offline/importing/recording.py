@@ -62,7 +62,7 @@ class RecordedStream:
         kept = slice(None) if dated.all() else dated
         times_s, jumps_s = close_jumps(
             self.offsets.correct(self.stamps[kept]),
-            self.description.rate_hz > 0,
+            self.description.rate_hz,
             self.offsets.span_s,
         )
         return TimedStream(self.description, times_s, self.values[kept], tuple(jumps_s))
