@@ -16,6 +16,7 @@ from cohelm_models.decision.candidate import Bounds, Candidate, ScoreSummary
 from cohelm_models.decision.checks import seal_arrays
 from cohelm_models.decision.classifier import Classifier
 from cohelm_models.decision.model import Ensemble, Model
+from cohelm_models.decision.observer import Observer
 from cohelm_models.decision.policy import SELECTED, Policy
 from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError, describe_faults
@@ -57,6 +58,8 @@ class Bundle:
     provenance: Provenance
     report: str = ""
     """Markdown."""
+    spares: tuple[Observer, ...] = ()
+    """For what is left of the features when sensors are lost."""
 
     def __post_init__(self) -> None:
         seal_arrays(self, confusion=(np.int64, "situations levels observations"))
@@ -68,9 +71,10 @@ class Bundle:
             "posterior's observation": (self.posterior.observation.shape[3], observations),
             "confusion": (self.confusion.shape, (*states, observations)),
         }
-        if self.classifiers:
-            grades = [len(classifier.cuts) + 1 for classifier in self.classifiers]
-            shapes["classifiers' output"] = grades, [observations] * len(self.situations)
+        for at, observer in enumerate(self.observers):
+            grades = [len(classifier.cuts) + 1 for classifier in observer.classifiers]
+            shapes[f"classifiers' output in set {at}"] = grades, [observations] * states[0]
+            shapes[f"observation of set {at}"] = observer.observation.shape, (*states, observations)
         for name, candidate in self.policies.items():
             policy = candidate.policy
             found = (*policy.vectors.shape[::2], policy.probabilities.shape[2])
@@ -87,9 +91,15 @@ class Bundle:
         return tuple(self.task.actions)
 
     @cached_property
+    def observers(self) -> tuple[Observer, ...]:
+        """That of all the features, then the spares. None in a bundle without classifiers."""
+        full = Observer(self.classifiers, self.confusion, self.model.observation)
+        return (full, *self.spares) if self.classifiers or self.spares else ()
+
+    @cached_property
     def features(self) -> tuple[str, ...]:
         """Those that any classifier reads."""
-        return tuple(dict.fromkeys(name for one in self.classifiers for name in one.features))
+        return tuple(dict.fromkeys(name for one in self.observers for name in one.features))
 
     @property
     def simulated(self) -> bool:
@@ -181,11 +191,16 @@ class _Manifest(Declaration):
     provenance: Provenance
     policies: dict[str, _PolicyEntry]
     classifier_features: tuple[tuple[str, ...], ...]
+    spare_features: tuple[tuple[tuple[str, ...], ...], ...]
     task: Task
 
 
 def _array_fields(part: Any) -> list[str]:
-    return [field.name for field in fields(part) if field.name != "features"]
+    return [field.name for field in fields(part) if field.name not in ("features", "classifiers")]
+
+
+def _features_of(classifiers: tuple[Classifier, ...]) -> tuple[tuple[str, ...], ...]:
+    return tuple(classifier.features for classifier in classifiers)
 
 
 def _pack(bundle: Bundle) -> tuple[Document, Arrays]:
@@ -196,7 +211,8 @@ def _pack(bundle: Bundle) -> tuple[Document, Arrays]:
             name: _PolicyEntry(bounds=candidate.bounds, scores=candidate.scores)
             for name, candidate in bundle.policies.items()
         },
-        classifier_features=tuple(classifier.features for classifier in bundle.classifiers),
+        classifier_features=_features_of(bundle.classifiers),
+        spare_features=tuple(_features_of(spare.classifiers) for spare in bundle.spares),
         task=bundle.task,
     )
     parts = {
@@ -205,6 +221,9 @@ def _pack(bundle: Bundle) -> tuple[Document, Arrays]:
         **{f"classifier{at}": one for at, one in enumerate(bundle.classifiers)},
         **{f"policy{at}": one.policy for at, one in enumerate(bundle.policies.values())},
     }
+    for number, spare in enumerate(bundle.spares):
+        parts[f"spare{number}"] = spare
+        parts |= {f"spare{number}.classifier{at}": one for at, one in enumerate(spare.classifiers)}
     arrays: Arrays = {"confusion": bundle.confusion}
     for prefix, part in parts.items():
         for name in _array_fields(part):
@@ -220,12 +239,15 @@ def _unpack(manifest: _Manifest, arrays: Arrays, report: str) -> Bundle:
     def stored(kind: type, prefix: str) -> Arrays:
         return {name: arrays[f"{prefix}.{name}"] for name in _array_fields(kind)}
 
+    def classifiers(prefix: str, read: tuple[tuple[str, ...], ...]) -> tuple[Classifier, ...]:
+        return tuple(
+            Classifier(features, **stored(Classifier, f"{prefix}classifier{at}"))
+            for at, features in enumerate(read)
+        )
+
     return Bundle(
         task=manifest.task,
-        classifiers=tuple(
-            Classifier(features, **stored(Classifier, f"classifier{at}"))
-            for at, features in enumerate(manifest.classifier_features)
-        ),
+        classifiers=classifiers("", manifest.classifier_features),
         confusion=arrays["confusion"],
         model=Model(**stored(Model, "model")),
         posterior=Ensemble(**stored(Ensemble, "posterior")),
@@ -236,4 +258,8 @@ def _unpack(manifest: _Manifest, arrays: Arrays, report: str) -> Bundle:
         selected=manifest.selected,
         provenance=manifest.provenance,
         report=report,
+        spares=tuple(
+            Observer(classifiers(f"spare{at}.", read), **stored(Observer, f"spare{at}"))
+            for at, read in enumerate(manifest.spare_features)
+        ),
     )

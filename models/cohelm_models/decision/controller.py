@@ -1,6 +1,6 @@
 """The controller's one step, from a window's features to the next window's action."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.chance import key_of, uniform
+from cohelm_models.decision.observer import SENSORS
 from cohelm_models.decision.policy import (
     RANDOM,
     SELECTED,
@@ -15,11 +16,15 @@ from cohelm_models.decision.policy import (
     choose_rule,
     draw_action,
 )
-from cohelm_models.decision.tracker import Tracker
+from cohelm_models.decision.tracker import Sighting, Tracker
 from cohelm_models.errors import CohelmError
 from cohelm_models.task import Task
 
+FALLBACK_AFTER = 3
+"""At this many unmeasured windows in a row, an adaptive policy gives way to the safe settings."""
+
 _NO_BELIEF = np.ones(1)
+_NOTHING_SEEN = Sighting()
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,10 @@ class Decision:
     """None if the window was not measured."""
     evidence: float | None = None
     """The classifier's probability that the window was performant."""
+    missing: tuple[str, ...] = ()
+    """The sources (`heart`, `gaze`, `game`) that were wanted in the window and not measured."""
+    fallback: bool = False
+    """Whether these are the task's safe settings, taken because nothing can be measured."""
 
 
 def policy_names(task: Task, bundle: Bundle | None = None) -> list[str]:
@@ -47,12 +56,22 @@ class Controller:
     """Decides for one mission. Live control, simulation and replay all go through `step`.
 
     A name that the bundle knows means the bundle's policy. So under a bundle that was trained
-    without some setting, `random` leaves that setting alone.
+    without some setting, `random` leaves that setting alone. The sensors in `without` are
+    ignored, and never count as missing.
     """
 
     def __init__(
-        self, task: Task, policy: str, bundle: Bundle | None = None, seed: int = 0
+        self,
+        task: Task,
+        policy: str,
+        bundle: Bundle | None = None,
+        seed: int = 0,
+        without: Sequence[str] = (),
     ) -> None:
+        if not set(without) <= set(SENSORS):
+            raise CohelmError(
+                f"A mission can run without {' or '.join(SENSORS)}, not without {without!r}."
+            )
         if bundle:
             bundle.check_can_control(task)
         if policy not in (names := policy_names(task, bundle)):
@@ -61,12 +80,12 @@ class Controller:
                 f"No policy is named {policy!r}. Choose from {', '.join(names)}.{hint}"
             )
         self.policy = bundle.selected if bundle and policy == SELECTED else policy
-        self.needs = bundle.features if bundle else ()
-        """The features without which a window is only a prediction step."""
+        self._tracker = Tracker(bundle, without) if bundle else None
+        self.needs = self._tracker.senses.needs if self._tracker else ()
+        """The features that it reads while no sensor is lost."""
 
         self._tracked_task = bundle.task if bundle else task
         self._situations = {name: at for at, name in enumerate(self._tracked_task.actions)}
-        self._tracker = Tracker(bundle) if bundle else None
         if bundle and self.policy in bundle.policies:
             actions, self._rules = bundle.task.actions, bundle.policies[self.policy].policy
         else:
@@ -74,14 +93,20 @@ class Controller:
             self._rules = baseline_policies(list(actions), *shape)[self.policy]
         self._settings = {name: task.start_settings | chosen for name, chosen in actions.items()}
         self._actions = list(actions)
+        self._safe_settings = task.safe_settings
         self._key = key_of(seed)
         self._last_window: int | None = None
 
         self.is_adaptive = self.policy != RANDOM and self.policy not in actions
+        if self.is_adaptive and not self.needs:
+            raise CohelmError(
+                f"The bundle has no classifier that does without {' and '.join(without)}, so "
+                f"{self.policy} could never adapt. Connect the sensor, or run a fixed policy."
+            )
         first = self.policy if self.policy in actions else self._actions[0]
-        self.opening = self._decision(first, [float(name == first) for name in actions])
+        self.opening = self._decision(first, self._certainly(first))
         """What the game should do in window 0."""
-        self._load_kernels(bundle)
+        self._load_kernels(bundle, without)
 
     def step(
         self, window: int, applied: Mapping[str, str], features: Mapping[str, float]
@@ -92,12 +117,15 @@ class Controller:
         """
         situation = self._situation_of(applied)
         skipped = self._move_to(window)
-        seen: tuple[int, float] | tuple[None, None] = None, None
+        seen = _NOTHING_SEEN
         if self._tracker:
             for _ in range(min(skipped, self._tracked_task.horizon)):
                 self._tracker.hold()
             seen = self._tracker.advance(situation, features)
-        return self._decision(*self._choose(situation, window), *seen)
+            if self.is_adaptive and self._tracker.blind_windows >= FALLBACK_AFTER:
+                safe = self._tracked_task.action_of(self._safe_settings)
+                return self._decision(safe, self._certainly(safe), seen, fallback=True)
+        return self._decision(*self._choose(situation, window), seen)
 
     @property
     def _belief(self) -> Floats:
@@ -128,20 +156,23 @@ class Controller:
         action = draw_action(chances, situation, rule, uniform(self._key, int(window)))
         return self._actions[action], chances[situation, rule].tolist()
 
+    def _certainly(self, action: str) -> list[float]:
+        return [float(name == action) for name in self._actions]
+
     def _decision(
         self,
         action: str,
         chances: list[float],
-        observation: int | None = None,
-        evidence: float | None = None,
+        seen: Sighting = _NOTHING_SEEN,
+        fallback: bool = False,
     ) -> Decision:
         probabilities = dict(zip(self._actions, chances, strict=True))
         belief = self._tracker.performance if self._tracker else None
-        settings = dict(self._settings[action])
-        return Decision(action, settings, probabilities, belief, observation, evidence)
+        settings = dict(self._safe_settings if fallback else self._settings[action])
+        return Decision(action, settings, probabilities, belief, *seen, fallback)
 
-    def _load_kernels(self, bundle: Bundle | None) -> None:
+    def _load_kernels(self, bundle: Bundle | None, without: Sequence[str]) -> None:
         """Compile now, on throwaway input, so that the first window is as fast as the rest."""
         self._choose(situation=0, window=0)
         if bundle:
-            Tracker(bundle).advance(0, {})
+            Tracker(bundle, without).advance(0, dict.fromkeys(self.needs, 0.0))

@@ -85,8 +85,9 @@ def transition_of(moves: Floats) -> Floats:
 def first_guess(histories: Histories, observation: Floats) -> Floats:
     """The moves that would be counted if every observation were the level itself."""
     states = observation.shape[:2]
-    where, seen = histories.situations, histories.observations
-    measured = np.flatnonzero(seen != UNMEASURED)
+    # The outputs of several observers may lie side by side, each with one for every level.
+    where, seen = histories.situations, histories.observations % states[1]
+    measured = np.flatnonzero(histories.observations != UNMEASURED)
     ends = np.intersect1d(measured, histories.lasts)
     origins = np.setdiff1d(np.intersect1d(measured, measured - 1), ends)
     pairs = where[origins], seen[origins], where[origins + 1], seen[origins + 1]

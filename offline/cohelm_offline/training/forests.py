@@ -53,6 +53,11 @@ class TunedClassifier:
     accuracy: float
     """Balanced, and averaged over the validation splits."""
     candidates: int
+    seed: int
+
+    def regrow(self, examples: Examples, features: Sequence[str]) -> Classifier:
+        """A forest with the same settings, on other features."""
+        return _grow(_forest(self.shape, len(self.classifier.roots), self.seed), examples, features)
 
 
 def train_classifiers(
@@ -69,7 +74,7 @@ def train_classifiers(
     for stage, propose in (("random", _Search.at_random), ("grid", _Search.around_best)):
         trials = [(search, shape) for search in searches for shape in propose(search)]
         parts = [
-            partial(validate, search.examples, search.splits, search.forest(shape, trial=True))
+            partial(validate, search.examples, search.splits, search.trial(shape))
             for search, shape in trials
         ]
         results = workers.run(f"Tuning classifiers, {stage} search", parts, prefer="processes")
@@ -140,17 +145,23 @@ class _Search:
         grid = product(_neighbours(DEPTHS, depth), _neighbours(LEAF_SIZES, leaf_size), [share])
         return [Shape(*values) for values in grid if values not in self.accuracies]
 
-    def forest(self, shape: Shape, trial: bool) -> Any:
-        trees = self._tuning.trial_trees if trial else self._tuning.trees
-        # Bad missions are short, so each label is given the same total weight.
-        options = {"class_weight": "balanced", "random_state": self._seed}
-        return ExtraTreesClassifier(trees, **options, **shape._asdict())
+    def trial(self, shape: Shape) -> Any:
+        return _forest(shape, self._tuning.trial_trees, self._seed)
 
     def finish(self, features: Sequence[str]) -> TunedClassifier:
-        forest = self.forest(self.best, trial=False)
-        forest.fit(self.examples.rows, self.examples.labels)
-        accuracy, tried = self.accuracies[self.best], len(self.accuracies)
-        return TunedClassifier(export_forest(forest, features), self.best, accuracy, tried)
+        best, tried = self.best, len(self.accuracies)
+        classifier = _grow(_forest(best, self._tuning.trees, self._seed), self.examples, features)
+        return TunedClassifier(classifier, best, self.accuracies[best], tried, self._seed)
+
+
+def _forest(shape: Shape, trees: int, seed: int) -> Any:
+    # Bad missions are short, so each label is given the same total weight.
+    options = {"class_weight": "balanced", "random_state": seed}
+    return ExtraTreesClassifier(trees, **options, **shape._asdict())
+
+
+def _grow(forest: Any, examples: Examples, features: Sequence[str]) -> Classifier:
+    return export_forest(forest.fit(examples.rows, examples.labels), features)
 
 
 def _neighbours(values: Sequence[int], value: int) -> Sequence[int]:

@@ -34,6 +34,12 @@ def nominal_observation(confusion: Ints) -> Floats:
     return frequencies
 
 
+def balanced_accuracies(confusion: Ints) -> Floats:
+    """(V,): each classifier's mean recall."""
+    recalls: Floats = confusion.diagonal(axis1=1, axis2=2) / confusion.sum(axis=2)
+    return np.asarray(recalls.mean(axis=1))
+
+
 def sample_observations(confusion: Ints, count: int, rng: np.random.Generator) -> Floats:
     """(M, V, L, O) draws from each row's Dirichlet posterior, under a uniform prior."""
     weights = rng.gamma(confusion + 1, size=(count, *confusion.shape))

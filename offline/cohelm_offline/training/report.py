@@ -7,9 +7,11 @@ import numpy as np
 from cohelm_models.arrays import Bools
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.candidate import Candidate
+from cohelm_models.decision.observer import by_source
 from cohelm_models.windows import WindowTable
 from cohelm_offline.training.forests import TunedClassifier
 from cohelm_offline.training.labels import LEVELS, Split, mission_scores
+from cohelm_offline.training.observations import balanced_accuracies
 
 
 def write_report(bundle: Bundle, *sections: str) -> str:
@@ -23,7 +25,8 @@ def write_report(bundle: Bundle, *sections: str) -> str:
         "\n".join(f"- {note}" for note in origin.notes),
     ]
     parts = [*opening, _candidates(bundle), _policy(bundle), *sections]
-    return "\n\n".join([*parts, _confusion(bundle), _model(bundle)]) + "\n"
+    spares = [_lost_sensors(bundle)] if bundle.spares else []
+    return "\n\n".join([*parts, _confusion(bundle), *spares, _model(bundle)]) + "\n"
 
 
 def data_section(table: WindowTable, features: Sequence[str], measured: Bools, split: Split) -> str:
@@ -109,6 +112,24 @@ def _confusion(bundle: Bundle) -> str:
             [situation, LEVELS[level], *counts, f"{counts[level] / counts.sum():.2f}"]
             for situation, matrix in zip(bundle.situations, bundle.confusion, strict=True)
             for level, counts in enumerate(matrix)
+        ),
+    )
+
+
+def _lost_sensors(bundle: Bundle) -> str:
+    return _section(
+        "With sensors lost",
+        "Balanced accuracy on the test windows, of the classifiers for each set of sources.\n"
+        "The candidates' scores suppose that no sensor is lost.",
+        ["sources", "features", "test windows", *bundle.situations],
+        (
+            [
+                ", ".join(by_source(bundle.task, one.features)),
+                len(one.features),
+                one.confusion.sum(),
+                *(f"{accuracy:.2f}" for accuracy in balanced_accuracies(one.confusion)),
+            ]
+            for one in bundle.observers
         ),
     )
 

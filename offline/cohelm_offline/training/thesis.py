@@ -1,5 +1,6 @@
 """The recipe of Angelotti 2023, section 6.2.1. docs/methods.md lists where it departs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from cohelm_models.arrays import Floats, Ints
 from cohelm_models.bundle import Bundle, Provenance
 from cohelm_models.decision.chance import seeds_of
 from cohelm_models.decision.model import Ensemble, Model
+from cohelm_models.decision.observer import Observer
 from cohelm_models.errors import CohelmError
 from cohelm_models.windows import WindowTable
 from cohelm_offline.selection.workers import Progress, Workers
@@ -16,14 +18,14 @@ from cohelm_offline.training.columns import choose_features
 from cohelm_offline.training.dynamics import MOST_ITERATIONS, Histories, fit_nominal, fit_sampled
 from cohelm_offline.training.forests import Tuning, train_classifiers
 from cohelm_offline.training.labels import LEVELS, Split, split_missions
-from cohelm_offline.training.observations import (
-    count_cells,
-    nominal_observation,
-    observe,
-    sample_observations,
+from cohelm_offline.training.observations import balanced_accuracies, sample_observations
+from cohelm_offline.training.observers import (
+    richest_observations,
+    side_by_side,
+    train_observers,
+    training_examples,
 )
 from cohelm_offline.training.report import data_section, tuning_section, write_report
-from cohelm_offline.training.validation import Examples
 
 MOST_MODELS = 100_000
 
@@ -53,55 +55,53 @@ def train(
     for_split, for_trees, for_models = map(np.random.default_rng, seeds_of(seed).spawn(3))
 
     features, column_notes = choose_features(table)
-    rows = table.frame[list(features)].to_numpy(dtype=float)
-    measured = np.isfinite(rows).all(axis=1)
+    measured = np.isfinite(table.frame[list(features)].to_numpy(dtype=float)).all(axis=1)
     split = split_missions(table, measured, for_split)
 
-    examples = {}
-    for situation, name in enumerate(table.task.actions):
-        here = split.training & measured & (table.situations == situation)
-        examples[name] = Examples(rows[here], split.labels[here], split.groups[here])
+    examples = training_examples(table, split, features)
     tuned = train_classifiers(examples, features, tuning, for_trees, workers)
-    classifiers = [one.classifier for one in tuned]
+    full, *spares = observers = train_observers(table, split, tuned, workers)
 
-    seen = observe(classifiers, table.situations, rows)
-    tested = split.testing & measured
-    shape = len(classifiers), len(LEVELS), len(LEVELS)
-    confusion = count_cells(shape, table.situations[tested], split.labels[tested], seen[tested])
-    sampled = sample_observations(confusion, models, for_models)
-    model, posterior, fit_notes = _learn_models(table, split, seen, confusion, sampled, workers)
+    sampled = [sample_observations(one.confusion, models, for_models) for one in observers]
+    model, posterior, fit_notes = _learn_models(table, split, observers, sampled, workers)
 
-    notes = (*table.notes, *column_notes, *_cautions(table, confusion), *fit_notes)
+    notes = (*table.notes, *column_notes, *_cautions(table, full.confusion), *fit_notes)
     provenance = Provenance("thesis", seed, table.digest, table.simulated, notes=notes)
     bundle = assemble(
         table.task,
-        classifiers,
-        confusion,
+        full.classifiers,
+        full.confusion,
         model,
         posterior,
         provenance,
         episodes=episodes,
         workers=workers,
     )
+    bundle = replace(bundle, spares=tuple(spares))
     sections = data_section(table, features, measured, split), tuning_section(bundle, tuned)
     return replace(bundle, report=write_report(bundle, *sections))
 
 
 def _learn_models(
-    table: WindowTable, split: Split, seen: Ints, confusion: Ints, sampled: Floats, workers: Workers
+    table: WindowTable,
+    split: Split,
+    observers: Sequence[Observer],
+    sampled: Sequence[Floats],
+    workers: Workers,
 ) -> tuple[Model, Ensemble, list[str]]:
-    """The nominal model and one for each sampled observation function, with any warnings."""
+    """The nominal model and one for each draw of the observation functions, with any warnings."""
+    seen, reward = richest_observations(observers, table), _mean_rewards(table, split)
     lengths = np.unique(split.missions[split.middle], return_counts=True)[1]
     histories = Histories(table.situations[split.middle], seen[split.middle], lengths)
-    observation, reward = nominal_observation(confusion), _mean_rewards(table, split)
-    nominal, others = fit_nominal(histories, observation), fit_sampled(histories, sampled, workers)
+    nominal = fit_nominal(histories, side_by_side([one.observation for one in observers]))
+    others = fit_sampled(histories, side_by_side(sampled), workers)
     notes = [
         f"EM had not converged after {MOST_ITERATIONS} iterations for {count:,} {kind} model(s)."
         for kind, fit in (("nominal", nominal), ("sampled", others))
         if (count := np.count_nonzero(~fit.converged))
     ]
-    model = models_of(nominal.moves, observation[None], reward)[0]
-    return model, models_of(others.moves, sampled, reward), notes
+    model = models_of(nominal.moves, observers[0].observation[None], reward)[0]
+    return model, models_of(others.moves, sampled[0], reward), notes
 
 
 def _mean_rewards(table: WindowTable, split: Split) -> Floats:
@@ -123,8 +123,7 @@ def _cautions(table: WindowTable, confusion: Ints) -> list[str]:
             "The table has no participants, so it was grouped by mission. One person may be on "
             "both sides of a split, which flatters the classifiers."
         )
-    recalls = confusion.diagonal(axis1=1, axis2=2) / confusion.sum(axis=2)
-    for name, accuracy in zip(table.task.actions, recalls.mean(axis=1), strict=True):
+    for name, accuracy in zip(table.task.actions, balanced_accuracies(confusion), strict=True):
         if accuracy <= 0.5:
             notes.append(f"The classifier for {name} did no better than chance on the test set.")
     return notes
