@@ -71,6 +71,10 @@ class Decided(_Entry):
     """What `action` sets."""
     probabilities: dict[str, float]
     """The chance that the policy gave each action."""
+    missing: tuple[str, ...]
+    """The sources that the controller wanted and could not measure: heart, gaze or game."""
+    fallback: bool
+    """Whether it has been blind for so long that it took the task's safe settings."""
     overridden: bool
     """Whether `action` is the operator's and not the policy's."""
     seq: int

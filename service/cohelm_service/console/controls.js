@@ -25,6 +25,7 @@ export async function setUpControls(task, onStatus) {
       participant: participant(),
       bundle: byId("bundle").value || null,
       policy: byId("policy").value,
+      without: [...byId("sensors").querySelectorAll("input:not(:checked)")].map((box) => box.value),
     });
   byId("stop").onclick = () => confirm("Stop now? All that was recorded is kept.") && order("stop");
   byId("release").onclick = () => order("release");
@@ -32,6 +33,8 @@ export async function setUpControls(task, onStatus) {
   for (const button of byId("actions").children) {
     button.onclick = () => order("override", { action: button.textContent });
   }
+  const box = (name) => html("label", {}, html("input", { type: "checkbox", value: name, checked: "" }), name);
+  show("sensors", html("span", {}, "Sensors"), ...task.sensors.map(box));
   offerBundles(await get("bundles"));
 }
 

@@ -76,6 +76,11 @@ function showStreams({ streams, game }) {
   show("unused", unused && `Not used: ${unused}`);
 }
 
+function describeChance({ overridden, fallback, probabilities, action }) {
+  if (overridden) return "override";
+  return fallback ? "fallback" : fixed(probabilities[action], 2);
+}
+
 export function showDecisions(task, decisions) {
   drawChart(byId("chart"), task, decisions);
   show("legend", legend(task));
@@ -91,7 +96,7 @@ export function showDecisions(task, decisions) {
       figure(fixed(decision.evidence, 2)),
       figure(fixed(decision.belief, 2)),
       cell(decision.action),
-      figure(decision.overridden ? "override" : fixed(decision.probabilities[decision.action], 2)),
+      figure(describeChance(decision)),
       cell(decision.acknowledgement ? nameOf(decision.acknowledgement.applied) : "none yet"),
     ),
   );

@@ -15,7 +15,6 @@ from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.policy import RANDOM, SELECTED
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Decided, Entry
-from cohelm_models.signals.inputs import sensor_roles
 from cohelm_service.link.keys import secret_key
 from cohelm_service.link.server import GameLink
 from cohelm_service.missions.config import LabConfig
@@ -95,14 +94,13 @@ class Daemon:
 
         `without` names the sensors to do without, whose absence is then no fault.
         """
-        sensors = sensor_roles(self.task)
-        if unknown := [name for name in without if name not in sensors]:
-            raise CohelmError(f"{unknown[0]!r} is not a sensor. They are: {', '.join(sensors)}.")
         shelved = self.shelf.take(bundle) if bundle else self.shelf.default
         # A fresh seed, or every participant would meet the same "random" actions.
         seed = secrets.randbits(32) if seed is None else seed
         policy = policy or (SELECTED if shelved else RANDOM)
-        controller = Controller(self.task, policy, shelved.bundle if shelved else None, seed)
+        controller = Controller(
+            self.task, policy, shelved.bundle if shelved else None, seed, without
+        )
         plan = Plan(participant, seed, tuple(without), shelved, controller)
         return self._order(lambda station: station.start_mission(plan))
 

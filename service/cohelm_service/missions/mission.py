@@ -5,18 +5,20 @@ It opens no socket and reads no clock, so whatever feeds it decides how fast it 
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
-from cohelm_models.decision.controller import Controller
+from cohelm_models.decision.controller import FALLBACK_AFTER, Controller, Decision
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import (
     Acknowledged,
     Decided,
     Ended,
     Entry,
+    Incident,
     Overridden,
     Started,
     nan_as_none,
@@ -65,7 +67,10 @@ class Mission:
         self.last_decision: Decided | None = None
         self.override: str | None = None
         self.ended: Ended | None = None
+        self.trouble: str | None = None
+        """What the controller is doing without, for the operator."""
         self.score = 0.0
+        self._last_window: int | None = None
         self._task = started.task
         self._controller = controller
         self._link = link
@@ -79,7 +84,7 @@ class Mission:
         self._now_s = self._game_heard_s = self._commanded_s = now_s
         self._due_since_s: float | None = None
         self._note(started)
-        self._command(window=None)
+        self._command()
 
     @property
     def action(self) -> str:
@@ -119,8 +124,7 @@ class Mission:
         if action is not None and action not in self._task.actions:
             raise CohelmError(f"{action!r} is none of {', '.join(self._task.actions)}.")
         self.override = action
-        seq = self._command(self.last_decision.window if self.last_decision else None)
-        self._note(Overridden(mission=self.id, action=action, seq=seq))
+        self._note(Overridden(mission=self.id, action=action, seq=self._command()))
 
     def awaited_role(self) -> str:
         """The stream whose next sample is the most likely to close a window."""
@@ -137,8 +141,10 @@ class Mission:
             self._decide()
         if not self.cutter.is_due and (cause := self._end_cause()):
             self.finish(cause)
-        else:
-            self.recorder.keep_up(now_s, self.cutter.offsets_s)
+            return
+        if self.game_silent_s >= FALLBACK_AFTER * self._task.window_s:
+            self._fall_back_without_game()
+        self.recorder.keep_up(now_s, self.cutter.offsets_s)
 
     def finish(self, cause: str) -> None:
         score = self._reported_end[0].score if self._reported_end else self.score
@@ -178,7 +184,9 @@ class Mission:
         span_s = (window.index * self._task.window_s, (window.index + 1) * self._task.window_s)
         applied = (self._confirmed or self._sent).prevailing(*span_s) | window.reported
         decision = self._wanted = self._controller.step(window.index, applied, window.features)
-        seq = self._command(window.index)
+        self._last_window = window.index
+        seq = self._command()
+        self._set_trouble(_trouble_of(decision))
 
         if math.isfinite(reward := window.features[self._task.reward]):
             self.score += reward
@@ -196,6 +204,8 @@ class Mission:
             action=self.action,
             settings=self._settings,
             probabilities=decision.probabilities,
+            missing=decision.missing,
+            fallback=decision.fallback,
             overridden=self.override is not None,
             seq=seq,
             score=self.score,
@@ -208,8 +218,23 @@ class Mission:
     def _settings(self) -> dict[str, str]:
         return self._task.actions[self.override] if self.override else self._wanted.settings
 
-    def _command(self, window: int | None) -> int:
-        seq = self._link.command("mission", self.id, window, self._settings)
+    def _fall_back_without_game(self) -> None:
+        """With no stream from the game no window closes, yet the game may still be listening."""
+        has_begun = self.cutter.newest_message is not None
+        if has_begun and self._controller.is_adaptive and not self._wanted.fallback:
+            safe = self._task.safe_settings
+            action = self._task.action_of(safe)
+            self._wanted = replace(self._wanted, action=action, settings=safe, fallback=True)
+            self._command()
+            self._set_trouble(f"The game's stream is silent: holding the fallback, {action}.")
+
+    def _set_trouble(self, trouble: str | None) -> None:
+        if trouble != self.trouble:
+            self._note(Incident(mission=self.id, message=trouble or "All is measured again."))
+        self.trouble = trouble
+
+    def _command(self) -> int:
+        seq = self._link.command("mission", self.id, self._last_window, self._settings)
         self._commanded_s = self._now_s
         self._unacknowledged.add(seq)
         self._is_delivered = False
@@ -243,3 +268,14 @@ class Mission:
     def _note(self, entry: Entry) -> None:
         self.recorder.note(entry, self._stamp_s)
         self._publish(entry)
+
+
+def _trouble_of(decision: Decision) -> str | None:
+    if not decision.missing:
+        return None
+    lost = f"No usable {' or '.join(decision.missing)} signal"
+    if decision.fallback:
+        return f"{lost}: holding the fallback, {decision.action}."
+    if decision.observation is None:
+        return f"{lost}: the belief is only a prediction."
+    return f"{lost}: carrying on with the others."

@@ -73,9 +73,12 @@ class Recorder:
     def close(self) -> None:
         self._write(self._writer.abandon if self.fault else self._writer.close)
 
+    def give_up(self, error: OSError) -> None:
+        self.fault = f"{self.path.name} is no longer being recorded: {error.strerror}."
+        log.error(self.fault)
+
     def _write(self, step: Callable[[], None]) -> None:
         try:
             step()
         except OSError as error:
-            self.fault = f"{self.path.name} is no longer being recorded: {error.strerror}."
-            log.error(self.fault)
+            self.give_up(error)

@@ -25,6 +25,7 @@ from cohelm_service.streams.lsl import local_clock_s
 
 STOPPED = "stopped"
 _BASELINE_LIFE_S = 30 * 60
+_WAY_OUT = "Put that right, or start without that sensor."
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +99,9 @@ class Station:
         if plan.controller.is_adaptive and (
             causes := unmeasurable(self.task, plan.controller.needs, self.inlets, rest)
         ):
-            raise CohelmError(f"{plan.controller.policy} cannot run: {'; '.join(causes)}.")
+            raise CohelmError(
+                f"{plan.controller.policy} cannot run: {'; '.join(causes)}. {_WAY_OUT}"
+            )
         self._drain()
         started = Started(
             mission=_new_id(),

@@ -1,14 +1,15 @@
 """What the station looks like from outside."""
 
 import math
+from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from cohelm_models.signals.inputs import roles
+from cohelm_models.signals.inputs import roles, sensor_roles
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_service.link.protocol import Phase
 from cohelm_service.missions.mission import Mission
-from cohelm_service.missions.plan import Plan, unmeasurable
+from cohelm_service.missions.plan import Plan
 from cohelm_service.missions.rest import Rest, resting_roles
 from cohelm_service.missions.station import Station
 from cohelm_service.missions.store import Baseline
@@ -68,6 +69,7 @@ class TaskOutline(BaseModel):
     horizon: int
     rest_s: float
     actions: dict[str, dict[str, str]]
+    sensors: list[str]
 
 
 class Status(BaseModel):
@@ -89,7 +91,7 @@ def status_of(station: Station) -> Status:
     task, link = station.task, station.link
     return Status(
         phase=station.phase,
-        task=TaskOutline.model_validate(task, from_attributes=True),
+        task=TaskOutline(**dict(task, actions=task.actions), sensors=sensor_roles(task)),
         streams=Streams(
             roles=[_stream_status(role, station.inlets.get(role)) for role in roles(task)],
             unused=list(station.discovery.survey.unused),
@@ -147,21 +149,31 @@ def _alerts(station: Station) -> list[str]:
     alerts += station.baseline.doubts if station.baseline else []
     if station.link.doorkeeper and (key := station.link.doorkeeper.last_refused):
         alerts.append(f"A game was refused, as allowed_games lacks its key: {key}")
-    activity = station.activity
-    if activity:
-        watched = (
-            roles(station.task) if isinstance(activity, Mission) else resting_roles(station.task)
-        )
-        alerts.append(activity.recorder.fault)
-        for role in watched:
-            inlet = station.inlets.get(role)
-            if inlet is None:
-                alerts.append(f"No {role} stream is found.")
-            elif min(inlet.silent_s, station.busy_s) > _SILENCE_WORTH_AN_ALERT_S:
-                alerts.append(f"The {role} stream is silent.")
-    if isinstance(activity, Mission):
-        if not station.link.connected:
-            alerts.append("No game is on the link, so commands reach nothing.")
-        causes = unmeasurable(station.task, station.task.features, watched, activity.started.rest)
-        alerts += [f"{cause[0].upper()}{cause[1:]}, which stay unmeasured." for cause in causes]
+    if isinstance(station.activity, Rest):
+        alerts += _stream_alerts(station, resting_roles(station.task))
+    if isinstance(station.activity, Mission):
+        alerts += _mission_alerts(station, station.activity)
+    if station.activity:
+        alerts.append(station.activity.recorder.fault)
     return [alert for alert in alerts if alert]
+
+
+def _stream_alerts(station: Station, watched: list[str]) -> Iterator[str]:
+    for role in watched:
+        inlet = station.inlets.get(role)
+        if inlet is None:
+            yield f"No {role} stream is found."
+        elif min(inlet.silent_s, station.busy_s) > _SILENCE_WORTH_AN_ALERT_S:
+            yield f"The {role} stream is silent."
+
+
+def _mission_alerts(station: Station, mission: Mission) -> Iterator[str]:
+    task, started = station.task, mission.started
+    watched = [role for role in roles(task) if role not in started.without]
+    if mission.trouble:
+        yield mission.trouble
+    yield from _stream_alerts(station, watched)
+    if not station.link.connected:
+        yield "No game is on the link, so commands reach nothing."
+    if not started.rest and set(resting_roles(task)) & set(watched) & set(station.inlets):
+        yield "There is no baseline, so the features that need one are unmeasured."

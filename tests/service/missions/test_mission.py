@@ -218,3 +218,14 @@ def test_a_command_counts_from_when_an_absent_game_returns(bench_for):
     bench.connected = True
     bench.play(8, 20)
     assert [decision.applied["alarms"] for decision in bench.decisions] == ["on", "off"]
+
+
+def test_a_game_whose_stream_falls_silent_is_sent_the_fallback_once(bench_for):
+    bench = bench_for("pomdp-0.98", load_bundle("demo"))
+    bench.play(1, 5)
+    bench.wait(20)
+    assert (len(bench.commands), bench.mission.trouble) == (1, None)
+    bench.wait(10)
+    bench.wait(10)
+    assert bench.commands[1:] == [TASK.safe_settings]
+    assert "silent: holding the fallback, auto-on" in bench.mission.trouble
