@@ -3,32 +3,24 @@
 Run as `python -m tests.benchmarks.episodes`.
 """
 
-import random
 import time
 
 import numpy as np
 from pomdp_py.utils.interfaces.conversion import AlphaVectorPolicy
 
 from cohelm_models.bundle import load_bundle
+from cohelm_offline.exchange.agents import ExactBeliefPlanner, to_agent
+from cohelm_offline.exchange.candidates import nominal_pomdp
+from cohelm_offline.exchange.pomcp import play
 from cohelm_offline.selection import evaluate
 from cohelm_offline.selection.episodes import simulate_scores
 from cohelm_offline.solving.solver import solve
-from cohelm_offline.training.planning import as_pomdp
-from tests.models.decision.peer import peer_agent, peer_update
 
 POLICY, EPISODES, PEER_EPISODES, TARGET = "pomdp-0.98", 3_000_000, 200, 1e6
 
 
-def peer_episode(pomdp, planner, horizon):
-    agent, end = peer_agent(pomdp, pomdp.start), len(pomdp.states) - 1
-    state, score = random.choices(range(end + 1), pomdp.start)[0], 0.0
-    for _ in range(horizon):
-        action = planner.plan(agent)
-        score += pomdp.reward[action, state]
-        if (state := agent.transition_model.sample(state, action)) == end:
-            break
-        peer_update(agent, action, agent.observation_model.sample(state, action))
-    return score
+class PeerPlanner(AlphaVectorPolicy, ExactBeliefPlanner):
+    """pomdp-py's own choice among alpha vectors, and its own Bayes' rule."""
 
 
 def rate(name, run):
@@ -53,15 +45,12 @@ def main():
         ),
     )
 
-    pomdp = as_pomdp(bundle.model, list(bundle.task.actions))
-    solution = solve(pomdp, 0.98)
-    alphas = list(zip(solution.vectors, solution.actions.tolist(), strict=True))
-    planner = AlphaVectorPolicy(alphas, range(len(pomdp.states)))
-    random.seed(0)
-    peer = rate(
-        f"pomdp-py, {len(alphas)} vectors",
-        lambda: [peer_episode(pomdp, planner, horizon) for _ in range(PEER_EPISODES)],
-    )
+    agent, solution = to_agent(bundle), solve(nominal_pomdp(bundle), 0.98)
+    alphas = [
+        (vector, agent.all_actions[at]) for vector, at in zip(*solution.steps[0], strict=True)
+    ]
+    planner = PeerPlanner(alphas, agent.all_states)
+    peer = rate(f"pomdp-py, {len(alphas)} vectors", lambda: play(bundle, planner, PEER_EPISODES))
     verdict = "met" if ours >= TARGET else "MISSED"
     print(f"{ours / peer:,.0f} times faster; target {TARGET:,.0f} episodes/s: {verdict}")
 

@@ -8,19 +8,22 @@ import os
 import time
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 from cohelm_offline.solving.cassandra import read_pomdp
 from cohelm_offline.solving.solver import load_kernels, solve
+from tests.offline.solving import classics
 from tests.offline.solving.references import simulate
 
 DISCOUNTS = (0.7, 0.8, 0.9, 0.97, 0.98, 0.99, 0.999)
-THESIS_TARGET_S, PUBLIC_TIMEOUT_S = 0.2, 5
+THESIS_TARGET_S, HORIZON_TARGET_S, PUBLIC_TIMEOUT_S = 0.2, 1, 5
+ROCKS = [(2, 0), (0, 1), (3, 1), (6, 3), (2, 4), (3, 4), (5, 5), (1, 6)]
 PRINTED = 1e-4  # SARSOP's bounds have six digits
 
 
-def timed(pomdp, discount):
+def timed(pomdp, discount, horizon=None):
     began_s = time.process_time()
-    solution = solve(pomdp, discount, timeout_s=PUBLIC_TIMEOUT_S)
+    solution = solve(pomdp, discount, horizon=horizon, timeout_s=PUBLIC_TIMEOUT_S)
     return solution, time.process_time() - began_s
 
 
@@ -35,6 +38,13 @@ def thesis_model(folder):
         solutions, times_s = zip(*(timed(pomdp, discount) for _ in range(5)), strict=True)
         met = solutions[0].converged and median(times_s) <= THESIS_TARGET_S
         report(f"thesis at {discount}", solutions[0], median(times_s), met)
+    solution, seconds = timed(pomdp, 1, horizon=60)
+    report(
+        "thesis over 60 steps",
+        solution,
+        seconds,
+        solution.converged and seconds <= HORIZON_TARGET_S,
+    )
 
 
 def public_files(folder):
@@ -52,8 +62,25 @@ def public_files(folder):
         report(sarsop["file"], solution, seconds, agrees and as_good, remark)
 
 
+def generated_files():
+    """No peer's bounds are at hand for these, so the target is to stop on time."""
+    texts = {
+        "tag, 870 states": classics.tag(),
+        "rocks, 12,545 states": classics.rock_sample(7, ROCKS),
+        "network, 256 states": classics.network(8),
+        "grid, 900 states": classics.grid(30),
+        "MDP, 1,600 states": classics.grid(40, seen=True),
+    }
+    with TemporaryDirectory() as folder:
+        for name, text in texts.items():
+            (path := Path(folder, "model.pomdp")).write_text(text)
+            solution, seconds = timed(*read_pomdp(path))
+            report(name, solution, seconds, seconds <= 1.1 * PUBLIC_TIMEOUT_S)
+
+
 if __name__ == "__main__":
     load_kernels()
     models = Path(os.environ["COHELM_TEST_DATA"]) / "pomdp"
     thesis_model(models)
     public_files(models)
+    generated_files()

@@ -7,7 +7,7 @@ bound on that branch. Making a branch a point removes its term, so the largest t
 
 import numpy as np
 
-from cohelm_models.arrays import Floats, Ints
+from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.compiled import kernel
 from cohelm_offline.solving.dynamics import Branches, Dynamics, Rows, branch, empty_branches
 from cohelm_offline.solving.lower import LowerBound
@@ -18,9 +18,9 @@ _VISIT_SWEEPS = 100
 _RELATIVE_ROUNDING = 1e-12
 
 
-def count_visits(model: Dynamics, outlook: Outlook, sources: Floats) -> Floats:
+def count_visits(model: Dynamics, outlook: Outlook, sources: Floats, unsettled: Bools) -> Floats:
     """(P,) discounted visits from (P,) weighted sources. They only rank, so they may be rough."""
-    order = last_step_first(model, outlook.points)
+    order = last_step_first(model, outlook.points, unsettled)
     return _spread(outlook.leads, outlook.plans.action, order, model.discount, sources.copy())
 
 

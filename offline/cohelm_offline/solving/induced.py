@@ -40,7 +40,8 @@ def induce(
     out = Outcomes(np.zeros(shape[:2]), np.zeros(shape), np.zeros(shape), np.full(shape, -1))
     after, work = empty_branches(model), empty_simplex(shelf, bounds.upper, tolerance)
     pairs = np.flatnonzero(worth_trying)
-    lengths, columns, weights = np.zeros(worth_trying.size, dtype=np.int64), [], []
+    lengths = np.zeros(worth_trying.size, dtype=np.int64)
+    columns, weights = [np.empty(0, np.int64)], [np.empty(0)]
     longest = min(len(shelf.point), 2 * len(shelf.table) * model.n_observations)
     for part in deadline.slices(pairs, max(search_cost(model, shelf), 20 * longest)):
         room = len(part) * longest

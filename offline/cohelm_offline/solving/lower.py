@@ -52,43 +52,45 @@ class LowerBound:
         worth = np.zeros((len(allowed), model.n_observations))
         plans = Plans(np.zeros_like(points.support), np.zeros(worth.shape, dtype=np.int64))
         cost = search_cost(model, shelf) * len(model.reward)
-        for part in self._deadline.slices(np.arange(len(allowed)), cost):
+        for part in self._deadline.slices(np.flatnonzero(allowed.any(axis=1)), cost):
             choose_plans(model, points, shelf, allowed, part, after, plans, worth)
         return plans, worth
 
     def improve(self, worth_trying: Bools, tolerance: float) -> None:
         """One step of policy iteration over each point's (P, A) actions."""
-        self.try_plans(self.best_plans(self._points, worth_trying)[0], tolerance)
+        plans = self.best_plans(self._points, worth_trying)[0]
+        self.try_plans(plans, np.asarray(worth_trying.any(axis=1)), tolerance)
 
-    def try_plans(self, given: Plans, tolerance: float) -> None:
-        """Evaluate a plan for every point, and keep the vectors that raise the bound."""
-        model, points, everyone = self._model, self._points, np.arange(len(self.values))
+    def try_plans(self, given: Plans, chosen: Bools, tolerance: float) -> None:
+        """Evaluate the (P,) chosen points' plans, and keep the vectors that raise the bound."""
+        model, points = self._model, self._points
+        order = last_step_first(model, points, chosen)
         plans = Plans(given.action, given.follow.copy())
-        plan_for_surprises(model, points, plans)
+        plan_for_surprises(model, points, plans, order)
         # Plans that follow each other for ever usually gain most, but one backup is surer to gain.
-        once, settled = np.zeros_like(self._vectors), self._vectors.copy()
-        back_up(model, points, plans, everyone, 1, tolerance, self._vectors, once)
-        order = last_step_first(model, points)
-        followed = order[np.isin(order, plans.follow, kind="table")]
+        once, settled = np.zeros(self._vectors.shape), self._vectors.copy()
+        back_up(model, points, plans, order, 1, tolerance, self._vectors, once)
+        followed = order[np.isin(order, plans.follow[order], kind="table")]
         cost = len(followed) * model.members.shape[1] * model.n_observations
         for sweeps in self._deadline.sweeps(cost):
             if back_up(model, points, plans, followed, sweeps, tolerance, settled, settled):
                 break
-        back_up(model, points, plans, everyone, 1, tolerance, settled, settled)
+        order = order[::-1].copy()
+        back_up(model, points, plans, order, 1, tolerance, settled, settled)
+        known = self._shelf.point
         self._keep_best(
-            np.concatenate([self._vectors, once, settled]),
-            np.concatenate([self._actions, plans.action, plans.action]),
-            np.concatenate([self._shelf.point, len(once) + everyone, 2 * len(once) + everyone]),
+            np.concatenate([self._vectors[known], once[order], settled[order]]),
+            np.concatenate([self._actions[known], plans.action[order], plans.action[order]]),
+            points.support[np.concatenate([known, order, order])],
         )
 
     def policy(self) -> tuple[Shelf, Ints]:
         """The distinct vectors, and the action of each."""
         return self._shelf, self._actions[self._shelf.point]
 
-    def _keep_best(self, vectors: Floats, actions: Ints, candidates: Ints) -> None:
-        """Give each point its best among some rows of several (P, widest) tables, stacked."""
-        support = np.resize(self._points.support, len(actions))
-        shelf = shelve(self._model, support, vectors, candidates)
+    def _keep_best(self, vectors: Floats, actions: Ints, support: Ints) -> None:
+        """Give each point its best among these vectors."""
+        shelf = shelve(self._model, support, vectors, np.arange(len(support)))
         best, self.values = best_at_points(self._points, shelf)
         self._vectors, self._actions = vectors[best], actions[best]
         self._shelve(np.unique(best, return_index=True)[1])

@@ -81,7 +81,7 @@ def choose_plans(
 
 
 @kernel
-def plan_for_surprises(model: Dynamics, points: Points, plans: Plans) -> None:
+def plan_for_surprises(model: Dynamics, points: Points, plans: Plans, chosen: Ints) -> None:
     """After an observation that a point rules out, follow the corner that best explains it.
 
     Other beliefs of the support may meet that observation, and the vector must hold for them too.
@@ -89,7 +89,7 @@ def plan_for_surprises(model: Dynamics, points: Points, plans: Plans) -> None:
     sights, reached = model.sights, model.arrivals
     n_actions, n_states = model.reward.shape
     likelihood = np.empty(model.n_observations)
-    for point in range(len(plans.action)):
+    for point in chosen:
         action, follow = plans.action[point], plans.follow[point]
         for seen in range(len(follow)):
             likelihood[seen] = 0.0 if follow[seen] < 0 else np.inf

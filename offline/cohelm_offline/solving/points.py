@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohelm_models.arrays import Floats, Ints
+from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.compiled import inlined
 from cohelm_offline.solving.dynamics import Dynamics
 
 _PROBES_PER_SUPPORT, _PROBES_IF_UNROLLED = 65, 17
+_NUMBERS_PER_BLOCK = 2**15
 
 
 class Points(NamedTuple):
@@ -61,16 +62,22 @@ def joined(*parts: Points) -> Points:
     return Points(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def last_step_first(model: Dynamics, points: Points) -> Ints:
-    """An order in which values flow back: from the horizon, and from the newest points."""
-    return np.argsort(model.step[points.support], kind="stable")[::-1].copy()
+def last_step_first(model: Dynamics, points: Points, chosen: Bools) -> Ints:
+    """The chosen points in an order in which values flow back: from the horizon and the newest."""
+    order = np.argsort(model.step[points.support], kind="stable")[::-1]
+    return order[chosen[order]]
 
 
 def shelve(model: Dynamics, support: Ints, rows: Floats, chosen: Ints) -> Shelf:
     """Shelve the `chosen` among `rows`, each of which lies on its `support`."""
     order = chosen[np.argsort(support[chosen], kind="stable")]
     first = np.searchsorted(support[order], np.arange(len(model.size) + 1))
-    return Shelf(first, order, np.ascontiguousarray(rows[order].T))
+    table = np.empty((rows.shape[1], len(order)))
+    # In blocks that stay in the processor's cache, a wide table turns several times as fast.
+    block = max(_NUMBERS_PER_BLOCK // len(table), 1)
+    for low in range(0, len(order), block):
+        table[:, low : low + block] = rows[order[low : low + block]].T
+    return Shelf(first, order, table)
 
 
 def search_cost(model: Dynamics, shelf: Shelf) -> int:

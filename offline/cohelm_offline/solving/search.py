@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cohelm_models.arrays import Floats
+from cohelm_models.arrays import Bools, Floats
 from cohelm_offline.solving.deadline import Deadline
 from cohelm_offline.solving.dynamics import Dynamics
 from cohelm_offline.solving.growth import count_visits, gap_terms, new_points
@@ -41,6 +41,15 @@ class Search:
     def _gaps(self) -> Floats:
         return self.upper.values - self.lower.values
 
+    @property
+    def _unsettled(self) -> Bools:
+        """(P,): false where the bounds have met. Such points, often most corners, need no work."""
+        return self._gaps > self._tolerance(0)
+
+    @property
+    def _worth_trying(self) -> Bools:
+        return self.upper.worth_trying(self.lower.values) & self._unsettled[:, None]
+
     def _close_gaps(self, targets: Floats, max_new_points: int) -> None:
         """Work until the first points' gaps meet their targets, room runs out or nothing moves."""
         limit = min(len(self._gaps) + max_new_points, self._model.max_points)
@@ -64,17 +73,17 @@ class Search:
     def _tighten(self, tolerance: float) -> Outlook:
         # Two steps for the lower bound, because they are the cheaper ones and give the policy.
         for _ in range(2):
-            self.lower.improve(self.upper.worth_trying(self.lower.values), tolerance)
-        return self.upper.improve(self.lower.values, tolerance)
+            self.lower.improve(self._worth_trying, tolerance)
+        return self.upper.improve(self._worth_trying, self.lower.values, tolerance)
 
     def _grow(self, outlook: Outlook, sources: Floats, room: int, tolerance: float) -> None:
         """Add the branches with the largest terms, then those of their own that are as large."""
-        model = self._model
-        visits = count_visits(model, outlook, sources)
+        model, unsettled = self._model, self._unsettled
+        visits = count_visits(model, outlook, sources, unsettled)
         terms = gap_terms(model, outlook, self.lower, visits)
         # The upper bound's policy tracks the belief from point to point. Backups alone would take
         # a round for each step of memory that this needs.
-        self.lower.try_plans(outlook.plans, tolerance)
+        self.lower.try_plans(outlook.plans, unsettled, tolerance)
         bar = 0.5 * np.sort(terms, axis=None)[-room:].sum() / room
         for _ in range(_MAX_DEPTH):
             fresh, visits = new_points(model, outlook, terms * (terms >= bar), visits, room)

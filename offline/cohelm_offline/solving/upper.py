@@ -49,9 +49,9 @@ class UpperBound:
         self._action_values = np.vstack([self._action_values, unknown])
         return self._solve(fresh, np.ones(unknown.shape, dtype=bool), n_known, lower, tolerance)
 
-    def improve(self, lower: Floats, tolerance: float) -> Outlook:
-        """Interpolate every successor afresh and solve the resulting MDP."""
-        return self._solve(self._points, self.worth_trying(lower), len(lower), lower, tolerance)
+    def improve(self, worth_trying: Bools, lower: Floats, tolerance: float) -> Outlook:
+        """Interpolate the successors of the (P, A) actions afresh and solve the resulting MDP."""
+        return self._solve(self._points, worth_trying, len(lower), lower, tolerance)
 
     def _ceilings(self, points: Points) -> Floats:
         """(N, A): the best reward at every step."""
@@ -68,7 +68,8 @@ class UpperBound:
         leads, outcomes = induce(model, newest, allowed, shelf, bounds, tolerance, deadline)
         action_values = self._action_values[-len(allowed) :]
         action_values[~allowed] = -np.inf
-        order, reward = last_step_first(model, newest), outcomes.reward
+        order = last_step_first(model, newest, np.asarray(allowed.any(axis=1)))
+        reward = outcomes.reward
         for sweeps in deadline.sweeps(len(leads.column)):
             if _iterate(
                 model.discount, leads, reward, order, sweeps, tolerance, values, action_values

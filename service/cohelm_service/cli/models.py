@@ -75,28 +75,42 @@ def train(
         as_json,
         result,
         f"Simulated scores, pooled over {models:,} models of the {players} missions:\n"
-        f"{_score_table(scores)}\nSelected {bundle.selected}. The bundle and its report: {out}",
+        f"{score_table(scores)}\nSelected {bundle.selected}. The bundle and its report: {out}",
     )
 
 
 def evaluate(
     bundle: Annotated[str, typer.Argument(help="thesis, demo, or a bundle's folder.")],
     policy: Annotated[
-        list[str] | None, typer.Option(help="May be repeated; by default every candidate.")
+        list[str] | None,
+        typer.Option(help="A candidate, or pomcp. May be repeated; by default every candidate."),
     ] = None,
     episodes: Annotated[int, typer.Option(help="For each policy.")] = 100_000,
+    pomcp_episodes: Annotated[int, typer.Option(min=1, help="At most, for the slow pomcp.")] = 100,
     scores: Annotated[Path | None, typer.Option(help="Write every score to this CSV.")] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Simulate a bundle's policies in its nominal model."""
     from cohelm_models.bundle import load_bundle
+    from cohelm_offline.exchange.candidates import POMCP
     from cohelm_offline.selection import evaluation
 
     if scores:
         check_apart(scores, [])
     loaded = load_bundle(bundle)
-    simulated = evaluation.evaluate(loaded, policy, episodes, seed)
+    asked = policy or list(loaded.policies)
+    candidates = [name for name in asked if name != POMCP]
+    simulated = evaluation.evaluate(loaded, candidates, episodes, seed) if candidates else {}
+    caveat = ""
+    if POMCP in asked:
+        from cohelm_offline.exchange.pomcp import Pomcp, play
+
+        count = min(episodes, pomcp_episodes)
+        with progress_bars() as advance:
+            simulated[POMCP] = play(loaded, Pomcp(loaded), count, seed, advance)
+        error = simulated[POMCP].std() / count**0.5
+        caveat = f"{POMCP} played only {count:,}: its mean has a standard error of {error:.1f}.\n"
     if scores:
         import pandas as pd
 
@@ -104,18 +118,18 @@ def evaluate(
 
         parts = [pd.DataFrame({"policy": name, "score": each}) for name, each in simulated.items()]
         write_table(pd.concat(parts, ignore_index=True), scores)
-    summaries = {name: asdict(evaluation.summarize(each)) for name, each in simulated.items()}
+    summaries = {name: asdict(evaluation.summarize(simulated[name])) for name in asked}
     result = {"policies": summaries, "selected": loaded.selected, "simulated": loaded.simulated}
     origin = ", itself learned from simulated players" if loaded.simulated else ""
     report(
         as_json,
         result,
         f"Scores of {episodes:,} simulated missions a policy, in the nominal model{origin}:\n"
-        f"{_score_table(summaries)}\nThe bundle selects {loaded.selected}.",
+        f"{score_table(summaries)}\n{caveat}The bundle selects {loaded.selected}.",
     )
 
 
-def _score_table(summaries: "Mapping[str, Mapping[str, Any]]") -> str:
+def score_table(summaries: "Mapping[str, Mapping[str, Any]]") -> str:
     return columns(
         ("policy", *_SCORE_COLUMNS),
         ((name, *(f"{row[key]:.1f}" for key in _SCORE_COLUMNS)) for name, row in summaries.items()),

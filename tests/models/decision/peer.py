@@ -1,34 +1,27 @@
-"""A `Pomdp` as pomdp-py's agent, written with nothing but pomdp-py's own machinery."""
-
-import random
-from types import SimpleNamespace
+"""A `Pomdp`'s belief, kept by pomdp-py alone, behind plain indices."""
 
 import pomdp_py
 
+from cohelm_offline.exchange.agents import ExactBeliefPlanner, to_agent
 
-class Table:
-    """Serves as a transition or an observation model, over plain indices."""
 
-    def __init__(self, table):
-        self.rows = table.tolist()
+class Peer:
+    def __init__(self, agent):
+        self.agent = agent
 
-    def probability(self, outcome, state, action):
-        return self.rows[action][state][outcome]
-
-    def sample(self, state, action):
-        row = self.rows[action][state]
-        return random.choices(range(len(row)), row)[0]
+    @property
+    def belief(self):
+        return [self.agent.belief[state] for state in self.agent.all_states]
 
 
 def peer_agent(pomdp, belief):
-    return SimpleNamespace(
-        belief=pomdp_py.Histogram(dict(enumerate(map(float, belief)))),
-        transition_model=Table(pomdp.transition),
-        observation_model=Table(pomdp.observation),
-    )
+    agent = to_agent(pomdp)
+    chances = zip(agent.all_states, map(float, belief), strict=True)
+    agent.set_belief(pomdp_py.Histogram(dict(chances)))
+    return Peer(agent)
 
 
-def peer_update(agent, action, observation):
-    agent.belief = pomdp_py.update_histogram_belief(
-        agent.belief, action, observation, agent.observation_model, agent.transition_model
-    )
+def peer_update(peer, action, observation):
+    agent = peer.agent
+    seen = agent.all_observations[observation]
+    ExactBeliefPlanner().update(agent, agent.all_actions[action], seen)

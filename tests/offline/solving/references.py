@@ -39,8 +39,8 @@ def random_model(rng, n_states, n_actions, n_observations, density=1.0):
     )
 
 
-def brute_force(pomdp, discount, belief, depth):
-    """Bounds on the optimal value, from the whole tree of actions and observations."""
+def best_value(pomdp, discount, belief, depth):
+    """The optimal value over `depth` steps, from the whole tree of actions and observations."""
     joint = np.einsum("ast,ato->aost", pomdp.transition, pomdp.observation)
 
     def value(masses, steps):
@@ -49,7 +49,12 @@ def brute_force(pomdp, discount, belief, depth):
             worth += discount * value(np.tensordot(masses, joint, (-1, 2)), steps - 1).sum(axis=-1)
         return worth.max(axis=-1)
 
-    head, tail = value(belief, depth), discount**depth / (1 - discount)
+    return value(belief, depth)
+
+
+def brute_force(pomdp, discount, belief, depth):
+    """Bounds on the optimal value over all steps."""
+    head, tail = best_value(pomdp, discount, belief, depth), discount**depth / (1 - discount)
     return head + tail * pomdp.reward.min(), head + tail * pomdp.reward.max()
 
 

@@ -11,16 +11,6 @@ PREAMBLE = "discount: 0.9\nvalues: reward\nstates: a b c\nactions: go stay\nobse
 DEFAULTS = "T: * identity\nO: * uniform\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read_text(text):
-        path = tmp_path / "model.pomdp"
-        path.write_text(text)
-        return read_pomdp(path)
-
-    return read_text
-
-
 def test_the_preamble_may_use_counts_any_order_and_any_spacing(read):
     pomdp, discount = read(
         "actions:2 observations\n:\n1 # one\nstates : 2 discount:1e0 " + DEFAULTS

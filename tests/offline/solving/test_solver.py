@@ -1,6 +1,4 @@
 from dataclasses import replace
-from itertools import count
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,19 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohelm_models.errors import CohelmError
-from cohelm_offline.solving import deadline, dynamics, search
-from cohelm_offline.solving.solver import load_kernels, solve
+from cohelm_offline.solving import dynamics, search
+from cohelm_offline.solving.solver import solve
 from tests.offline.solving.references import brute_force, numbered, random_model, simulate, tiger
 
 ROUNDING = 1e-9
 TIGER_VALUE = 19.371368
-
-
-@pytest.fixture
-def counting_clock(monkeypatch):
-    """A second passes at each look at the clock, so a timeout always stops at the same place."""
-    load_kernels()
-    monkeypatch.setattr(deadline, "time", SimpleNamespace(monotonic=count().__next__))
 
 
 def test_tiger_has_its_known_value_and_policy():

@@ -1,0 +1,85 @@
+"""A bundle's model out to another solver, and that solver's policy back in as a candidate."""
+
+import re
+from dataclasses import replace
+from math import ceil
+from pathlib import Path
+
+from cohelm_models.bundle import Bundle
+from cohelm_models.decision.candidate import Candidate, ScoreSummary
+from cohelm_models.decision.policy import SELECTED, Policy
+from cohelm_models.decision.pomdp import Pomdp
+from cohelm_models.errors import CohelmError
+from cohelm_offline.selection.race import choose_policy
+from cohelm_offline.selection.workers import Workers
+from cohelm_offline.solving.policy_files import read_policy
+from cohelm_offline.training.planning import as_pomdp
+
+POMCP = "pomcp"
+"""The name under which pomdp-py's planner is evaluated beside a bundle's candidates."""
+
+_EPISODES = 500_000
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+
+
+def nominal_pomdp(bundle: Bundle) -> Pomdp:
+    """The model to give another solver. State `v * L + l` is level `l` in situation `v`."""
+    return as_pomdp(bundle.model, list(bundle.task.actions))
+
+
+def add_policy(
+    bundle: Bundle, file: Path | str, name: str, *, select: bool = False, seed: int = 0
+) -> tuple[Bundle, dict[str, ScoreSummary]]:
+    """A bundle with one more candidate, and its scores beside those of the one selected so far.
+
+    The file must be solved from `nominal_pomdp`, since it cannot say which state is which. Both
+    policies meet the same luck in the stored posterior models. Only `select` changes the selection.
+    """
+    _check_name(bundle, name)
+    file, rival = Path(file), bundle.selected
+    policy = _read(bundle, file)
+    scores = choose_policy(
+        {rival: bundle.policies[rival].policy, name: policy},
+        bundle.model,
+        bundle.posterior,
+        horizon=bundle.task.horizon,
+        episodes=ceil(_EPISODES / len(bundle.posterior)),
+        seed=seed,
+        workers=Workers(),
+    ).scores
+    note = (
+        f"{name} was added from {file.name}. Over the {len(bundle.posterior):,} stored models its "
+        f"median score is {scores[name].median:.2f}, and that of {rival} is "
+        f"{scores[rival].median:.2f} (seed {seed})."
+    )
+    if select:
+        note += f" On request, {name} is selected in place of {rival}."
+    extended = replace(
+        bundle,
+        policies=bundle.policies | {name: Candidate(policy, scores=scores[name])},
+        selected=name if select else rival,
+        provenance=replace(bundle.provenance, notes=(*bundle.provenance.notes, note)),
+        report=f"{bundle.report}\n## Added after training\n\n{note}\n",
+    )
+    return extended, scores
+
+
+def _check_name(bundle: Bundle, name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise CohelmError(
+            f"{name!r} cannot name a policy. Use up to 64 letters, digits, dots, hyphens and "
+            "underscores, beginning with a letter or a digit."
+        )
+    if name in (*bundle.policies, SELECTED, POMCP):
+        raise CohelmError(f"The name {name} is taken. Give the policy another.")
+
+
+def _read(bundle: Bundle, file: Path) -> Policy:
+    first, *others = read_policy(file, nominal_pomdp(bundle))
+    if others:
+        raise CohelmError(
+            f"{file} holds {len(others) + 1} sets of vectors, as for a finite horizon or a "
+            "factored model, and a candidate has one. Solve the exported model with a discount."
+        )
+    while_playing = first.vectors[:, :-1].reshape(-1, *bundle.model.start.shape)
+    return Policy.from_alpha_vectors(while_playing, first.actions, len(bundle.task.actions))
