@@ -12,8 +12,10 @@ import shutil
 import time
 
 import numpy as np
+import psutil
 from playwright.sync_api import sync_playwright
 
+from cohelm_service.streams.lsl import SESSION_VARIABLE
 from tests.processes import started
 from tests.service.game.driving import NEAR_FIRE_SEED, NEAR_TREE, approach
 
@@ -58,7 +60,7 @@ def measure(browser, width, height):
 
 
 def main():
-    os.environ.setdefault("COHELM_LSL_SESSION", f"cohelm-benchmark-{os.getpid()}")
+    os.environ.setdefault(SESSION_VARIABLE, f"cohelm-benchmark-{os.getpid()}")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for width, height in SIZES:
@@ -67,7 +69,8 @@ def main():
             print(
                 f"{width} x {height}: {1000 / intervals.mean():.1f} frames a second "
                 f"(95 % within {np.percentile(intervals, 95):.0f} ms); key to screen "
-                f"median {median:.0f} ms, 95 % within {slow:.0f} ms, over {len(delays)} presses"
+                f"median {median:.0f} ms, 95 % within {slow:.0f} ms, over {len(delays)} presses; "
+                f"load {psutil.getloadavg()[0]:.1f} on {os.cpu_count()} cores"
             )
 
 

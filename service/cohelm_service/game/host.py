@@ -57,8 +57,9 @@ class Host:
     In lock-step, time stands still between missions, and at each window's end until the command
     for it arrives. A seed therefore gives the same mission at any such speed.
 
-    A source that a person plays gives `live_step_s`. It is stepped that finely, and stamps its
-    samples from LSL's clock, as the person's sensors do. `watch` is called at every turn.
+    A source that a person plays gives `live_step_s`. It is stepped that finely, waits for no
+    reader, and stamps its samples from LSL's clock, as the person's sensors do. `watch` is called
+    at every turn.
     """
 
     def __init__(
@@ -144,7 +145,8 @@ class Host:
             self._source.start_rest()
             self._rest_left_s = self._task.rest_s
         elif command.phase == "mission" and command.mission:
-            self._broadcast.wait_for_readers()
+            if not self._live_step_s:
+                self._broadcast.wait_for_readers()
             self._source.start_mission()
             self._outcome = Outcome(command.mission)
             self._last_window, self._unanswered_since = -1, None

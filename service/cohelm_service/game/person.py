@@ -81,7 +81,8 @@ class PersonsGame:
         self._begin(next(self._missions))
 
     def play(self, seconds: float, settings: Mapping[str, str]) -> Chunks:
-        message = self._game.step(self._controls.take_hands(), settings) if self._game else None
+        hands = self._controls.take_hands()
+        message = self._game.step(hands, self.applied(settings)) if self._game else None
         if message is None:
             return _NO_SAMPLES
         stamps = np.array([local_clock_s()])
@@ -91,7 +92,13 @@ class PersonsGame:
         )
 
     def applied(self, settings: Mapping[str, str]) -> Mapping[str, str]:
-        return settings
+        """A setting that is missing or unknown takes its safe value, and the person plays on."""
+        task = firefighter_task()
+        return task.safe_settings | {
+            name: value
+            for name, value in settings.items()
+            if name in task.settings and value in task.settings[name].values
+        }
 
     def present(self, situation: Situation) -> Frame:
         """Act on the page's buttons, and say what it should show."""

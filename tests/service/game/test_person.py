@@ -95,6 +95,15 @@ def test_the_pages_buttons_and_earlier_keys_cannot_touch_a_controlled_mission():
     assert (frame.scene.auto, frame.scene.shots) == (False, 0)
 
 
+def test_a_setting_that_the_game_lacks_is_answered_with_its_safe_value():
+    seat = Seat()
+    seat.game.start_mission()
+    asked = {"mode": "turbo", "alarms": "off", "lights": "on"}
+    seat.game.play(STEP_S, asked)
+    assert seat.game.applied(asked) == {"mode": "auto", "alarms": "off"}
+    assert seat.game.present(MISSION).scene.auto
+
+
 def test_an_ending_stays_up_until_it_is_dismissed():
     seat = Seat()
     seat.game.start_mission()

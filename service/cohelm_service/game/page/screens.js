@@ -15,7 +15,7 @@ const OFFERS = {
   practice: ["Start practice", "No controller is connected, so nothing is recorded."],
   mission: ["I am ready", "The mission starts at once, and is recorded."],
 };
-const VIEWPOINT = { x: -6.8, y: 1.6, heading: 1.42 };
+const VIEWPOINT = { x: -6.8, y: 1.6, heading: 1.53 };
 
 function switchTo(screen) {
   set(document.body, { "data-screen": screen });
@@ -31,8 +31,9 @@ function showEnding({ ending, scene }, setting) {
   write(byId("end-time"), clock(setting.mission_s - scene.remaining_s));
 }
 
-function showOffer({ offer, screen }) {
-  const [label, note] = OFFERS[offer] ?? ["", "Waiting for the operator…"];
+function showOffer({ offer, screen }, { simulated }) {
+  const waiting = `Waiting for ${simulated ? "a simulated mission" : "the operator"}…`;
+  const [label, note] = OFFERS[offer] ?? ["", waiting];
   reveal(write(byId(screen).querySelector(".start"), label), offer);
   write(byId(screen).querySelector(".waiting"), note);
 }
@@ -46,7 +47,7 @@ function quietNotice({ screen, practice }, { mode, alarms }) {
 export function showScreen(frame, setting) {
   switchTo(frame.screen);
   if (frame.screen === "end") showEnding(frame, setting);
-  if (frame.screen === "end" || frame.screen === "idle") showOffer(frame);
+  if (frame.screen === "end" || frame.screen === "idle") showOffer(frame, setting);
   write(byId("mission-minutes"), setting.mission_s / 60);
   reveal(byId("practice"), frame.practice);
   reveal(write(byId("quiet"), quietNotice(frame, setting.safe_settings)), frame.controller_quiet);
