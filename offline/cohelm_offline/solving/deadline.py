@@ -9,6 +9,7 @@ from cohelm_models.arrays import Ints
 _OPERATIONS_PER_SLICE = 2e7
 _OPERATIONS_PER_ROUND = 4e7
 _FEWEST_SWEEPS, _MOST_SWEEPS = 20, 20_000
+_SLICES_WITHOUT_TIMEOUT = 20_000
 
 
 class OutOfTimeError(Exception):
@@ -16,8 +17,11 @@ class OutOfTimeError(Exception):
 
 
 class Deadline:
+    """Without a timeout, a count of slices ends the work, at the same place on every machine."""
+
     def __init__(self, timeout_s: float | None) -> None:
         self._end_s = time.monotonic() + (math.inf if timeout_s is None else timeout_s)
+        self._slices_left = _SLICES_WITHOUT_TIMEOUT if timeout_s is None else math.inf
 
     def slices(self, items: Ints, operations_each: float) -> Iterator[Ints]:
         """Hand out the items a few milliseconds' worth at a time, for as long as time remains."""
@@ -33,6 +37,7 @@ class Deadline:
     def _spans(self, count: int, operations_each: float) -> Iterator[range]:
         step = math.ceil(_OPERATIONS_PER_SLICE / max(operations_each, 1))
         for first in range(0, count, step):
-            if time.monotonic() >= self._end_s:
+            if self._slices_left <= 0 or time.monotonic() >= self._end_s:
                 raise OutOfTimeError
+            self._slices_left -= 1
             yield range(first, min(first + step, count))

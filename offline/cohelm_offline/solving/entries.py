@@ -1,9 +1,10 @@
 """The tables of a `.pomdp` file while it is read. Later entries overwrite earlier ones."""
 
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from cohelm_models.arrays import Floats
@@ -11,6 +12,7 @@ from cohelm_models.decision.pomdp import Pomdp, SparseRows
 from cohelm_offline.solving.tokens import Axis, Tokens
 
 _MAX_ENTRIES = 20_000_000
+_REWARDS_AT_ONCE = 4_000_000
 
 
 class ProbabilityTable:
@@ -65,21 +67,32 @@ def expected_rewards(pomdp: Pomdp, entries: list[RewardEntry]) -> Floats:
     by_observation = any(
         len(entry.observations) < n_observations or entry.values.shape[2] > 1 for entry in entries
     )
-    expected = np.zeros(pomdp.reward.shape)
-    for action in range(len(expected)):
-        rows = slice(action * n_states, (action + 1) * n_states)
-        moves = pomdp.transition_rows[rows]
-        origins, arrivals = moves.tocoo().coords
-        rewards = np.zeros((moves.nnz, n_observations if by_observation else 1))
-        for entry in (entry for entry in entries if action in entry.actions):
-            hit = np.arange(moves.indptr[entry.states.start], moves.indptr[entry.states.stop])
-            hit = hit[
-                (arrivals[hit] >= entry.arrivals.start) & (arrivals[hit] < entry.arrivals.stop)
-            ]
-            n_origins, n_arrivals, _ = entry.values.shape
-            seen = slice(entry.observations.start, entry.observations.stop)
-            rewards[hit, seen] = entry.values[origins[hit] % n_origins, arrivals[hit] % n_arrivals]
-        if by_observation:
-            rewards *= pomdp.observation_rows[rows].toarray()[arrivals]
-        expected[action] = np.bincount(origins, moves.data * rewards.sum(axis=1), n_states)
+    width = n_observations if by_observation else 1
+    expected, step = np.zeros(pomdp.reward.shape), max(_REWARDS_AT_ONCE // width, 1)
+    tables = map(pomdp.by_action, (pomdp.transition_rows, pomdp.observation_rows))
+    for action, (moves, sights) in enumerate(zip(*tables, strict=True)):
+        relevant = [entry for entry in entries if action in entry.actions]
+        coordinates = moves.tocoo().coords
+        for first in range(0, moves.nnz, step):
+            origins, arrivals = (each[first : first + step] for each in coordinates)
+            rewards = _rewards_of_moves(relevant, origins, arrivals, width)
+            if by_observation:
+                rewards *= sights[arrivals].toarray()
+            weighted = moves.data[first : first + step] * rewards.sum(axis=1)
+            expected[action] += np.bincount(origins, weighted, n_states)
     return expected
+
+
+def _rewards_of_moves(
+    entries: list[RewardEntry], origins: NDArray[Any], arrivals: NDArray[Any], width: int
+) -> Floats:
+    """(moves, width) rewards by observation, of moves that are sorted by their origin."""
+    rewards = np.zeros((len(origins), width))
+    spans = origins.searchsorted([(entry.states.start, entry.states.stop) for entry in entries])
+    for entry, span in zip(entries, spans, strict=True):
+        hit = np.arange(*span)
+        hit = hit[(arrivals[hit] >= entry.arrivals.start) & (arrivals[hit] < entry.arrivals.stop)]
+        n_origins, n_arrivals, _ = entry.values.shape
+        seen = slice(entry.observations.start, entry.observations.stop)
+        rewards[hit, seen] = entry.values[origins[hit] % n_origins, arrivals[hit] % n_arrivals]
+    return rewards

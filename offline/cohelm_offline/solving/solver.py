@@ -28,8 +28,8 @@ def solve(
 ) -> Solution:
     """Tighten the bounds until they are within `precision`, or time or room for points runs out.
 
-    With a `horizon`, that many rewards count, and the discount may be 1. Unless the timeout is
-    reached, the same input gives the same solution.
+    With a `horizon`, that many rewards count, and the discount may be 1. Unless a timeout is
+    reached, the same input gives the same solution: without one, a count of operations ends it.
     """
     _check_settings(discount, horizon, precision, timeout_s)
     if timeout_s is not None:

@@ -54,7 +54,9 @@ def test_every_form_of_probability_and_later_entries_win(read):
     np.testing.assert_allclose(pomdp.observation[..., 0], [[1, 0.5, 0.6], [0.1, 0.5, 0.6]])
 
 
-def test_every_form_of_reward_is_averaged_over_what_follows(read):
+@pytest.mark.parametrize("at_once", [1, 8, 1000])
+def test_every_form_of_reward_is_averaged_over_what_follows(read, monkeypatch, at_once):
+    monkeypatch.setattr(entries, "_REWARDS_AT_ONCE", at_once)
     pomdp, _ = read(f"""{PREAMBLE}
         T: go : *  0.2 0.3 0.5   T: stay identity   O: *  1 0  0.4 0.6  0.1 0.9
         R: * : * : * : * -1

@@ -1,6 +1,5 @@
 """Whole files of other kinds than the thesis's, from text to policy."""
 
-
 import numpy as np
 import pytest
 

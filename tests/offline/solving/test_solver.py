@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohelm_models.errors import CohelmError
-from cohelm_offline.solving import dynamics, search
-from cohelm_offline.solving.solver import solve
+from cohelm_offline.solving import deadline, dynamics, search
+from cohelm_offline.solving.solver import load_kernels, solve
 from tests.offline.solving.references import brute_force, numbered, random_model, simulate, tiger
 
 ROUNDING = 1e-9
@@ -111,6 +111,15 @@ def test_running_out_of_points_is_not_called_convergence(monkeypatch):
     solution = solve(random_model(np.random.default_rng(0), 12, 3, 3, density=0.2), 0.95)
     assert not solution.converged
     assert solution.upper - solution.lower > 1e-3
+
+
+def test_a_count_of_operations_ends_the_work_unless_there_is_a_timeout(monkeypatch):
+    load_kernels()
+    monkeypatch.setattr(deadline, "_SLICES_WITHOUT_TIMEOUT", 12)
+    solution = solve(tiger(), 0.95)
+    assert not solution.converged
+    assert solution.lower <= TIGER_VALUE + 1e-6 <= solution.upper
+    assert solve(tiger(), 0.95, timeout_s=1e6).converged
 
 
 def test_little_memory_gives_fewer_points_and_valid_bounds(monkeypatch):

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cohelm_offline.solving import supports
 from cohelm_offline.solving.root import with_root
 from cohelm_offline.solving.supports import find_supports
 from tests.offline.solving.references import numbered, random_model
@@ -32,3 +33,11 @@ def test_no_belief_after_a_step_straddles_two_supports(seed):
     origins = np.vstack([pomdp.start, labels == np.unique(labels)[:, None]])
     after = np.einsum("bs,ast,ato->baot", origins, pomdp.transition, pomdp.observation)
     assert all(len(set(labels[belief > 0])) <= 1 for belief in after.reshape(-1, 10))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_merging_a_few_links_at_a_time_gives_the_same_supports(monkeypatch, seed):
+    pomdp = random_model(np.random.default_rng(seed), 12, 2, 9, density=0.03)
+    at_once = find_supports(pomdp)
+    monkeypatch.setattr(supports, "_LINKS", 5)
+    assert find_supports(pomdp).tolist() == at_once.tolist()
