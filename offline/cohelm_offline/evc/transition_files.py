@@ -1,7 +1,9 @@
 """Reading a batch from a table of transitions, whose states and actions may have any labels."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +81,8 @@ def _find_columns(sheet: Sheet) -> dict[str, int]:
 def _read_rows(sheet: Sheet) -> pd.DataFrame:
     """Checked columns under their own names, with each episode in one piece and in order."""
     columns = _find_columns(sheet)
+    # Continuous states are refused here, before the work that each distinct label takes.
+    check_size_of_problem(*(sheet.cells[columns[name]].nunique() for name in ("state", "action")))
     rows = pd.DataFrame({"count": 1.0, "done": False}, index=sheet.cells.index)
 
     def refuse(name: str, wrong: "Bools | pd.Series[bool]", reason: str) -> None:
@@ -90,7 +94,7 @@ def _read_rows(sheet: Sheet) -> pd.DataFrame:
             rows[name] = sheet.numbers(at)
             refuse(name, rows[name].isna(), "but every row needs a number.")
         else:
-            rows[name] = _labels(sheet.cells[at])
+            rows[name] = sheet.cells[at].map(cache(_tidy))
     if "done" in columns:
         marks = rows["done"].str.lower()
         refuse("done", ~marks.isin(_TRUE + _FALSE), "not true or false.")
@@ -107,9 +111,10 @@ def _read_rows(sheet: Sheet) -> pd.DataFrame:
     return rows.sort_values([key for key in ("episode", "step") if key in rows], kind="stable")
 
 
-def _labels(cells: "pd.Series[str]") -> "pd.Series[str]":
-    """3.0 is 3: a program may well write one column as integers and the next as decimals."""
-    return cells.map({cell: re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell) for cell in cells.unique()})
+def _tidy(label: str) -> str:
+    """Labels that look the same are the same. So are 3 and 3.0, which programs write for one."""
+    spaced = " ".join(unicodedata.normalize("NFC", label).split())
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", spaced)
 
 
 def _in_order(labels: "pd.Series[str]") -> "pd.Index[str]":
@@ -182,10 +187,11 @@ def _route_endings(rows: pd.DataFrame) -> tuple["pd.Series[str]", list[str]]:
 
 
 def _find_states(labels: Sequence[str], states: "pd.Index[str]", role: str) -> Ints:
-    for label in labels:
+    named = list(map(_tidy, labels))
+    for label in named:
         if label not in states:
             raise CohelmError(f"The {role} state {label!r} is not among: {_some(states)}.")
-    return np.flatnonzero(states.isin(labels))
+    return np.flatnonzero(states.isin(named))
 
 
 def _rewards(steps: Steps, counts: Floats, shape: tuple[int, ...], unseen: float | None) -> Floats:
@@ -208,8 +214,9 @@ def _doubts(states: "pd.Index[str]", actions: "pd.Index[str]", explained: Ints) 
             "there, name the state as terminal."
         )
     for labels in (states, actions):
-        if len(alike := labels[labels.str.casefold().duplicated(keep=False)]):
-            notes.append(f"Taken as different, though only their case differs: {_some(alike)}.")
+        bare = labels.str.normalize("NFKC").str.casefold().str.rstrip(".")
+        if len(alike := labels[bare.duplicated(keep=False)]):
+            notes.append(f"Taken as different, though they are spelled alike: {_some(alike)}.")
     return notes
 
 

@@ -40,7 +40,8 @@ def test_a_spreadsheets_file_with_any_labels(read):
     assert (batch.rewards[1, 1, 0], batch.rewards[0, 0, 1]) == (1.5, -2)
 
 
-def test_whole_numbers_are_one_label_however_they_are_written(read):
+def test_one_label_may_be_written_in_several_ways(read):
+    assert read(HEADER, "café 1,a,0,cafe\u0301\xa01").states == ("café 1",)
     assert read(HEADER, "1,a,0,2.0", "2,a,0,1.0").states == ("1", "2")
 
 
