@@ -37,7 +37,9 @@ class Sheet:
     """Columns are positions in `titles`, which may repeat or be empty."""
 
     def text(self, column: int) -> "pd.Series[str]":
-        return self.cells[column].str.replace(f"^'(?={_FORMULA_START})", "", regex=True)
+        """Names that look alike are alike, whichever spaces and accents they were typed with."""
+        names = self.cells[column].str.normalize("NFC").str.split().str.join(" ")
+        return names.str.replace(f"^'(?={_FORMULA_START})", "", regex=True)
 
     def holds_numbers(self, column: int) -> bool:
         """Whether most of the column's filled cells are numbers."""

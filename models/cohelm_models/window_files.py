@@ -19,7 +19,7 @@ _ALIASES = {
     "mission": ("id", "run", "mission_id"),
     "time": ("time_s",),
 }
-_DECISIONS = ("belief", "action", "policy", "probability", "observation", "evidence")
+_DECISIONS = ("belief", "action", "policy", "probability", "observation", "evidence", "fallback")
 _NEVER_FEATURES = ("", "index", "row", "score", "total_score", *_DECISIONS)
 _TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
 

@@ -96,9 +96,15 @@ class WindowTable:
 def _mission_keys(frame: pd.DataFrame) -> "pd.Series[str]":
     """Run numbers that several participants share become `participant/run`."""
     missions = frame["mission"].astype(str)
-    if "participant" in frame and frame.groupby("mission")["participant"].nunique().max() > 1:
-        return frame["participant"].astype(str) + "/" + missions
-    return missions
+    if "participant" not in frame:
+        return missions
+    people = frame.groupby("mission")["participant"].nunique()
+    shared = people.index[people > 1]
+    for name, rows in frame[frame["mission"].isin(shared)].groupby("mission"):
+        if "window" in rows and rows["window"].is_unique:
+            codes = " and ".join(map(repr, rows["participant"].unique()[:2]))
+            raise CohelmError(f"Mission {name} is shared out between {codes}. Correct that code.")
+    return frame["participant"].astype(str) + "/" + missions if len(shared) else missions
 
 
 def _windows_by_row_order(missions: "pd.Series[str]") -> "pd.Series[int]":

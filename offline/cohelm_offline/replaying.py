@@ -91,7 +91,8 @@ def _replay_own(
         (window.index, applied, window.features)
         for window, applied in zip(mission.windows, mission.applied, strict=True)
     )
-    rows = list(_decide(Controller(started.task, policy or SELECTED, bundle, seed), steps))
+    controller = Controller(started.task, policy or SELECTED, bundle, seed, started.without)
+    rows = list(_decide(controller, steps))
     for row, decided in zip(rows, mission.decisions, strict=False):
         if as_it_ran and decided.overridden:
             row |= {"action": decided.action, "probability": decided.probability}
@@ -104,9 +105,10 @@ def _decide(controller: Controller, steps: Iterable[_Step]) -> Iterator[_Row]:
         yield {
             "belief": decision.belief,
             "action": decision.action,
-            "probability": decision.probabilities[decision.action],
+            "probability": None if decision.fallback else decision.probabilities[decision.action],
             "observation": decision.observation,
             "evidence": decision.evidence,
+            "fallback": decision.fallback,
         }
 
 

@@ -132,3 +132,11 @@ def test_a_written_table_reads_back_exactly_and_holds_no_formula(tmp_path_factor
     table.write(path)
     pd.testing.assert_frame_equal(read_windows(path).frame, table.frame, check_exact=True)
     assert path.read_text("utf-8").splitlines()[1].lstrip('"')[0] not in "=+-@"
+
+
+def test_a_participant_typed_in_two_ways_never_splits_a_mission(read):
+    named = CLEAN.replace("p1", "Zoé B")
+    retyped = named.replace("é B", "e\N{COMBINING ACUTE ACCENT}\N{NO-BREAK SPACE}B", 1)
+    assert read(retyped).digest == read(named).digest
+    with pytest.raises(CohelmError, match="Mission a is shared out between 'P1' and 'p1'"):
+        read(CLEAN.replace("p1", "P1", 1))

@@ -9,6 +9,7 @@ from cohelm_models.signals.devices import Device, why_unrecognised
 from cohelm_models.signals.inputs import Input, as_input, describe_ambiguity, roles, shortlist
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import Task
+from cohelm_offline.importing.clocks import LONGEST_PAUSE_S
 from cohelm_offline.importing.evidence import doubts, read_by_evidence
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.recording import Recording, TimedStream, rejoined
@@ -42,6 +43,12 @@ class Cast:
         for part in self.parts:
             if part.device:
                 yield from doubts(part.stream, part.device, self.task)
+        streams = sorted((part.stream for part in self.parts), key=lambda each: each.times_s[0])
+        if streams and (gap_s := streams[-1].times_s[0] - streams[0].times_s[-1]) > LONGEST_PAUSE_S:
+            yield (
+                f"{streams[-1].description.name} starts {gap_s:,.0f} s after "
+                f"{streams[0].description.name} ends: no clock offset seems to relate them."
+            )
 
 
 def cast_streams(recording: Recording, lab: Lab) -> Cast:

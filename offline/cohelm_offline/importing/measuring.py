@@ -1,6 +1,5 @@
 """What any recording yields: its windows' measures and its fixations, by the live loop's meters."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,12 +61,8 @@ def measure_recording(path: Path | str, lab: Lab | None = None) -> Measured:
     fixations["start_s"] = fixations["start_s"].clip(lower=0)
 
     markers = marks_rests(recording) if missions and not recording.started else set()
-    used = [
-        StreamUse(
-            part.stream.description.name, part.role, part.device.name if part.device else "the game"
-        )
-        for part in cast.parts
-    ] + [StreamUse(name, "markers", "the start and end of rests") for name in sorted(markers)]
+    used = [_use_of(part) for part in cast.parts]
+    used += [StreamUse(name, "markers", "the start and end of rests") for name in sorted(markers)]
     return Measured(
         windows,
         fixations,
@@ -76,6 +71,13 @@ def measure_recording(path: Path | str, lab: Lab | None = None) -> Measured:
         recording.simulated,
         tuple(describe_reading(recording, cast, missions)),
     )
+
+
+def _use_of(part: Part) -> StreamUse:
+    name = part.stream.description.name
+    if part.device:
+        return StreamUse(name, part.role, part.device.name)
+    return StreamUse(name, "game", "one message a tick")
 
 
 def _mission_windows(missions: list[RecordedMission]) -> pd.DataFrame:
@@ -103,7 +105,7 @@ def _plain_windows(recording: Recording, cast: Cast) -> pd.DataFrame:
     return pd.DataFrame(rows, dtype=float)
 
 
-def _fixations(recording: Recording, task: Task, part: Part) -> Iterator[tuple[float, ...]]:
+def _fixations(recording: Recording, task: Task, part: Part) -> list[tuple[float, ...]]:
     """All of them, between missions and after the last whole window too."""
     meter = _filled_meter(part, task)
     by_start: dict[float, tuple[float, ...]] = {}
@@ -113,7 +115,7 @@ def _fixations(recording: Recording, task: Task, part: Part) -> Iterator[tuple[f
             found = meter.last_fixations
             rows = np.column_stack((found.start_s, found.end_s, found.x, found.y)).tolist()
             by_start |= {row[0]: tuple(row) for row in rows}
-    return iter(by_start.values())
+    return list(by_start.values())
 
 
 def _filled_meter(part: Part, task: Task) -> HeartMeter | GazeMeter | None:

@@ -29,8 +29,6 @@ class RecordedMission:
     """For each window, the settings known to have been in force."""
     end: str
     simulated: bool
-    rest: Mapping[str, float]
-    """The baseline that its features are read against."""
     started: Started | None = None
     """None if cohelm was not in control."""
     decisions: list[Decided] = field(default_factory=list)
@@ -125,7 +123,6 @@ def _as_it_ran(recording: Recording, started: Started) -> RecordedMission:
         [decision.applied for decision in decisions],
         _recorded_end(recording, started.task) or QUIT,
         recording.simulated,
-        started.rest,
         started,
         decisions,
         tuple(_describe_changes(windows, decisions, started)),
@@ -174,7 +171,6 @@ def _from_what_is_left(
         applied,
         _recorded_end(recording, started.task) or shown_end,
         recording.simulated,
-        started.rest,
         started,
         notes=(note,),
     )
@@ -204,7 +200,6 @@ def _from_streams_alone(recording: Recording, cast: Cast, clock: TimedStream) ->
         applied,
         end,
         recording.simulated,
-        levels,
         notes=tuple(notes),
     )
 

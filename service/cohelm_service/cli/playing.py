@@ -59,7 +59,7 @@ def play(
         say(f"This is mission {mission or 1} of {programme.count}. --mission chooses another.")
     if not chosen.rest:
         say("There is no rest to play. If the controller needs a baseline, give --rest.")
-    with GameClient(link, f"playback of {file.name}"[:100]) as client:
+    with GameClient(link, playback.name) as client:
         host = Host(playback, client, programme.task, speed)
         say(f"Waiting for a mission from the controller at {link}.")
         report_outcome(next(host.missions()), as_json)

@@ -59,7 +59,7 @@ class Playback:
     """
 
     def __init__(self, act: Act, lock_step: bool) -> None:
-        self.name = f"playback of {act.recorded.name}"
+        self.name = f"playback of {act.recorded.name}"[:100]
         self.streams: Sequence[StreamDescription] = _as_played(act.streams)
         self._act = act
         self._task = act.recorded.task

@@ -149,6 +149,7 @@ def test_streams_on_unrelated_clocks_give_no_years_of_empty_windows(measure):
     stream.stamps = stream.times_s + 1.7e9
     measured = measure(gaze(7), stream)
     assert (len(measured.windows), len(measured.fixations)) == (3, 10)
+    assert "no clock offset seems to relate them" in measured.notes[0]
 
 
 def test_with_a_game_windows_follow_its_clock_and_fixations_still_cover_the_file(measure):
