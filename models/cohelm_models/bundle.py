@@ -17,7 +17,7 @@ from cohelm_models.decision.checks import seal_arrays
 from cohelm_models.decision.classifier import Classifier
 from cohelm_models.decision.model import Ensemble, Model
 from cohelm_models.decision.observer import Observer
-from cohelm_models.decision.policy import SELECTED, Policy
+from cohelm_models.decision.policy import SELECTED, Policy, Reading
 from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError, describe_faults
 from cohelm_models.task import Task
@@ -25,6 +25,8 @@ from cohelm_models.task import Task
 __all__ = ["Bundle", "Provenance", "builtin_bundles", "check_destination", "load_bundle"]
 
 BUILTIN_FOLDER = Path(__file__).with_name("bundles")
+
+_NOT_ARRAYS = ("features", "classifiers", "reads")
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ class Bundle:
             policy = candidate.policy
             found = (*policy.vectors.shape[::2], policy.probabilities.shape[2])
             shapes[f"policy {name}"] = found, (*states, actions)
+            if policy.reads == "output" and not self.outputs_are_levels:
+                raise CohelmError(f"{name} takes {observations} outputs for {levels} levels.")
         for part, (size, expected) in shapes.items():
             if size != expected:
                 raise CohelmError(f"The {part} has size {size}, where {expected} is expected.")
@@ -89,6 +93,11 @@ class Bundle:
     def situations(self) -> tuple[str, ...]:
         """What the controller can see for certain: here, the settings that are in force."""
         return tuple(self.task.actions)
+
+    @property
+    def outputs_are_levels(self) -> bool:
+        """Whether a classifier has one output for each level, as a policy on outputs needs."""
+        return bool(self.confusion.shape[1] == self.confusion.shape[2])
 
     @cached_property
     def observers(self) -> tuple[Observer, ...]:
@@ -180,6 +189,7 @@ def load_bundle(name_or_path: Path | str) -> Bundle:
 
 
 class _PolicyEntry(Declaration):
+    reads: Reading
     bounds: Bounds | None
     scores: ScoreSummary | None
 
@@ -196,7 +206,7 @@ class _Manifest(Declaration):
 
 
 def _array_fields(part: Any) -> list[str]:
-    return [field.name for field in fields(part) if field.name not in ("features", "classifiers")]
+    return [field.name for field in fields(part) if field.name not in _NOT_ARRAYS]
 
 
 def _features_of(classifiers: tuple[Classifier, ...]) -> tuple[tuple[str, ...], ...]:
@@ -208,8 +218,8 @@ def _pack(bundle: Bundle) -> tuple[Document, Arrays]:
         selected=bundle.selected,
         provenance=bundle.provenance,
         policies={
-            name: _PolicyEntry(bounds=candidate.bounds, scores=candidate.scores)
-            for name, candidate in bundle.policies.items()
+            name: _PolicyEntry(reads=one.policy.reads, bounds=one.bounds, scores=one.scores)
+            for name, one in bundle.policies.items()
         },
         classifier_features=_features_of(bundle.classifiers),
         spare_features=tuple(_features_of(spare.classifiers) for spare in bundle.spares),
@@ -236,7 +246,7 @@ def _pack(bundle: Bundle) -> tuple[Document, Arrays]:
 
 
 def _unpack(manifest: _Manifest, arrays: Arrays, report: str) -> Bundle:
-    def stored(kind: type, prefix: str) -> Arrays:
+    def stored(kind: type, prefix: str) -> dict[str, Any]:
         return {name: arrays[f"{prefix}.{name}"] for name in _array_fields(kind)}
 
     def classifiers(prefix: str, read: tuple[tuple[str, ...], ...]) -> tuple[Classifier, ...]:
@@ -252,7 +262,11 @@ def _unpack(manifest: _Manifest, arrays: Arrays, report: str) -> Bundle:
         model=Model(**stored(Model, "model")),
         posterior=Ensemble(**stored(Ensemble, "posterior")),
         policies={
-            name: Candidate(Policy(**stored(Policy, f"policy{at}")), entry.bounds, entry.scores)
+            name: Candidate(
+                Policy(**stored(Policy, f"policy{at}"), reads=entry.reads),
+                entry.bounds,
+                entry.scores,
+            )
             for at, (name, entry) in enumerate(manifest.policies.items())
         },
         selected=manifest.selected,

@@ -7,6 +7,7 @@ from pathlib import Path
 import cohelm_models
 from cohelm_models.bundle import BUILTIN_FOLDER, Bundle
 from cohelm_offline.simulating import simulate
+from cohelm_offline.training.assembly import KEPT_MODELS
 from cohelm_offline.training.published import published_bundle
 from cohelm_offline.training.thesis import train
 
@@ -30,8 +31,14 @@ def demo_fingerprint() -> str:
 
 
 def demo_bundle() -> Bundle:
-    """Trained as the thesis's was: on 18 people, each playing 4 missions under `random`."""
-    bundle = train(simulate("random", population="lab", people=18, missions=4, seed=0), seed=0)
+    """The thesis's recipe on 60 simulated people, each playing 4 missions under `random`.
+
+    With the thesis's 18, the luck of the sample decides what is selected. The seeds are always 0,
+    whatever comes of them.
+    """
+    table = simulate("random", population="lab", people=60, missions=4, seed=0)
+    # A bundle keeps no more models than these, and learning more would take most of the time.
+    bundle = train(table, seed=0, models=KEPT_MODELS)
     extra = {"fingerprint": demo_fingerprint()}
     return replace(bundle, provenance=replace(bundle.provenance, extra=extra))
 

@@ -21,6 +21,12 @@ def link_table(transition: Floats, observation: Floats) -> Floats:
     return links
 
 
+def output_links(levels: int) -> Floats:
+    """(L + 1, L, L): links that put all belief in the output seen. `UNMEASURED` changes nothing."""
+    certain = np.eye(levels)
+    return np.concatenate([certain[:, None].repeat(levels, axis=1), certain[None]])
+
+
 @inlined
 def update_belief(belief: Floats, links: Floats, link: int, updated: Floats) -> bool:
     """Bayes' rule: updated(j) is proportional to the sum over i of belief(i) links(link, i, j).

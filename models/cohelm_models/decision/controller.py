@@ -151,7 +151,9 @@ class Controller:
         return window - earliest
 
     def _choose(self, situation: int, window: int) -> tuple[str, list[float]]:
-        rule = choose_rule(self._rules.vectors, situation, self._belief)
+        on_output = self._tracker if self._rules.reads == "output" else None
+        held = on_output.output if on_output else self._belief
+        rule = choose_rule(self._rules.vectors, situation, held)
         chances = self._rules.probabilities
         action = draw_action(chances, situation, rule, uniform(self._key, int(window)))
         return self._actions[action], chances[situation, rule].tolist()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from cohelm_models.decision.checks import check_probabilities, seal_arrays
 
 RANDOM = "random"
 SELECTED = "selected"
+
+Reading: TypeAlias = Literal["belief", "output"]
 
 
 class Region(NamedTuple):
@@ -33,6 +35,8 @@ class Policy:
     """(V, N, L). The first rule with the largest dot product with the belief wins."""
     probabilities: Floats
     """(V, N, A): how likely each action is under each rule."""
+    reads: Reading = "belief"
+    """With `output`, certainty in the classifier's latest output takes the belief's place."""
 
     def __post_init__(self) -> None:
         seal_arrays(
@@ -69,9 +73,17 @@ class Policy:
         vectors = [row[keep] for row, keep in zip(lines, padded, strict=True)]
         return cls(np.array(vectors), np.eye(n_actions)[actions])
 
+    @classmethod
+    def on_outputs(cls, probabilities: Floats) -> Self:
+        """(V, L, A): the actions for each output of the classifier, taken as the level itself."""
+        situations, levels, _ = probabilities.shape
+        return cls(np.tile(np.eye(levels), (situations, 1, 1)), probabilities, "output")
+
     def same_as(self, other: Self) -> bool:
-        return np.array_equal(self.vectors, other.vectors) and np.array_equal(
-            self.probabilities, other.probabilities
+        return (
+            self.reads == other.reads
+            and np.array_equal(self.vectors, other.vectors)
+            and np.array_equal(self.probabilities, other.probabilities)
         )
 
     def regions(self, situation: int) -> list[Region]:

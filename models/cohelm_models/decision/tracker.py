@@ -7,7 +7,7 @@ import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
-from cohelm_models.decision.belief import link_table, sight_table, update_belief
+from cohelm_models.decision.belief import link_table, output_links, sight_table, update_belief
 from cohelm_models.decision.classifier import UNMEASURED
 from cohelm_models.decision.senses import Senses
 
@@ -28,6 +28,8 @@ class Tracker:
         self.senses = Senses(bundle, without)
         self.belief: Floats = model.start.sum(axis=0)
         """(L,): the probability of each level in the latest window."""
+        self.output = self.belief
+        """(L,): certainty in the latest output of a classifier; before any, the start belief."""
         self.blind_windows = 0
         """How many of the latest windows in a row were only predicted."""
         levels = len(self.belief)
@@ -38,6 +40,7 @@ class Tracker:
         self._first_links = {
             one: (sight_table(sights[one])[..., None] * np.eye(levels)).copy() for one in sights
         }
+        self._output_links = output_links(levels) if bundle.outputs_are_levels else None
         self._ranks = np.linspace(0, 1, levels)
         self._situation: int | None = None
 
@@ -67,6 +70,9 @@ class Tracker:
         before, self.belief = self.belief, np.empty_like(self.belief)
         if not update_belief(before, links, seen, self.belief):
             update_belief(before, links, UNMEASURED, self.belief)
+        if self._output_links is not None:
+            before, self.output = self.output, np.empty_like(self.output)
+            update_belief(before, self._output_links, seen, self.output)
         return sighting
 
     def hold(self) -> None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.compiled import inlined, kernel
-from cohelm_models.decision.belief import link_table, update_belief
+from cohelm_models.decision.belief import link_table, output_links, update_belief
 from cohelm_models.decision.chance import uniform
 from cohelm_models.decision.model import Ensemble, Model
 from cohelm_models.decision.policy import Policy, choose_rule, draw_action
@@ -52,12 +52,15 @@ def simulate_scores(
     that are given one `key` meet the same luck, which sharpens comparisons between them.
     """
     levels = believed.start.shape[1]
+    links = link_table(believed.transition, believed.observation)
+    if policy.reads == "output":
+        links[:] = output_links(levels)
     agent = _Agent(
         policy.vectors,
         policy.probabilities,
         policy.probabilities.argmax(axis=2).astype(np.uint32),
         believed.start.sum(axis=0),
-        link_table(believed.transition, believed.observation).reshape(-1, levels, levels),
+        links.reshape(-1, levels, levels),
     )
     tables = _tabulate(worlds)
     scores = np.empty((len(worlds), episodes))

@@ -4,7 +4,7 @@ This is lines 10 to 16 of Algorithm 9 in Angelotti 2023, with a rule for when to
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
@@ -12,6 +12,7 @@ from math import ceil
 from statistics import NormalDist
 from typing import NamedTuple
 
+from cohelm_models.arrays import Floats
 from cohelm_models.decision.candidate import ScoreSummary
 from cohelm_models.decision.chance import key_of
 from cohelm_models.decision.model import Ensemble, Model
@@ -51,16 +52,19 @@ def choose_policy(
     episodes: int | None,
     seed: int,
     workers: Workers,
+    guests: Collection[str] = (),
 ) -> Choice:
     """Run `episodes` in each world, or with None, rounds of them until the choice is settled.
 
     It is settled when every rival either has an interval that reaches no more than the tolerance
     above the bottom of the leader's, or hardly ever outscores the leader under the same luck.
     A rival wholly below the leader is not sampled again. A tie goes to the first listed.
+    The policies named as `guests` are scored in the first round, and cannot be chosen.
     """
+    rivals = [name for name in policies if name not in guests]
     twin_of = {
-        name: next(first for first, other in policies.items() if other.same_as(policy))
-        for name, policy in policies.items()
+        name: next(first for first in rivals if policies[first].same_as(policies[name]))
+        for name in rivals
     }
     track = _Track(believed, worlds, horizon, seed)
     tallies = {name: Tally(*track.score_range) for name in twin_of.values()}
@@ -70,9 +74,10 @@ def choose_policy(
     schedule = [episodes] if episodes else [first, *(first * 2**n for n in range(ROUNDS - 1))]
 
     contenders, wins = list(tallies), Counter[tuple[str, str]]()
+    tallies |= {name: Tally(*track.score_range) for name in guests}
     for lap, count in enumerate(schedule, start=1):
-        field = {name: policies[name] for name in contenders}
-        heats = [partial(track.run, field, lap, *part) for part in track.parts(count)]
+        field = {name: policies[name] for name in (contenders if lap > 1 else tallies)}
+        heats = [track.heat(field, lap, *part) for part in track.parts(count)]
         for heat in workers.run(f"Simulating episodes, round {lap}", heats):
             wins.update(heat.wins)
             for name, tally in heat.tallies.items():
@@ -89,7 +94,7 @@ def choose_policy(
         ]
         if not doubts:
             break
-    scores = {name: tallies[twin].summary() for name, twin in twin_of.items()}
+    scores = {name: tallies[twin_of.get(name, name)].summary() for name in policies}
     return Choice(leader, scores, tolerance, tuple(doubts))
 
 
@@ -116,11 +121,26 @@ class _Track:
             for start in range(0, episodes, _PART_EPISODES)
         ]
 
-    def run(self, field: Mapping[str, Policy], lap: int, models: slice, episodes: range) -> _Heat:
-        key = key_of(self._seed, lap, models.start, episodes.start)
-        setting = self._believed, self._worlds.part(models), self._horizon, len(episodes), key
-        scores = {name: simulate_scores(policy, *setting) for name, policy in field.items()}
-        return _Heat(
-            {name: Tally(*self.score_range).add(each) for name, each in scores.items()},
-            {(a, b): int((scores[a] > scores[b]).sum()) for a, b in permutations(field, 2)},
+    def heat(
+        self, field: Mapping[str, Policy], lap: int, models: slice, episodes: range
+    ) -> Callable[[], _Heat]:
+        """It carries only its own worlds, since it may be sent to another machine."""
+        play = partial(
+            simulate_scores,
+            believed=self._believed,
+            worlds=self._worlds.part(models),
+            horizon=self._horizon,
+            episodes=len(episodes),
+            key=key_of(self._seed, lap, models.start, episodes.start),
         )
+        return partial(_run_heat, field, play, self.score_range)
+
+
+def _run_heat(
+    field: Mapping[str, Policy], play: Callable[[Policy], Floats], score_range: tuple[float, float]
+) -> _Heat:
+    scores = {name: play(policy) for name, policy in field.items()}
+    return _Heat(
+        {name: Tally(*score_range).add(each) for name, each in scores.items()},
+        {(a, b): int((scores[a] > scores[b]).sum()) for a, b in permutations(field, 2)},
+    )

@@ -1,15 +1,20 @@
-"""Spreading work over joblib's workers while reporting progress."""
+"""Spreading work over joblib's workers, or a cluster's, while reporting progress."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, TypeAlias, TypeVar
 
 from joblib import Parallel, delayed
 
 from cohelm_models.errors import CohelmError
+from cohelm_offline.selection.cluster import Cluster, connect
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Called with a stage's name, how many of its parts are done, and how many it has."""
+
+_MOST_IN_FLIGHT = 256
 
 _Result = TypeVar("_Result")
 
@@ -21,6 +26,8 @@ class Workers:
     jobs: int = 1
     """-1 for one a core."""
     progress: Progress | None = None
+    cluster: Cluster | None = None
+    """Takes the work in place of `jobs`. See `open_workers`."""
 
     def __post_init__(self) -> None:
         if self.jobs < 1 and self.jobs != -1:
@@ -35,7 +42,22 @@ class Workers:
         """Each part's result, in order. Threads suit kernels, which release the GIL."""
         report = self.progress or (lambda stage, done, total: None)
         report(stage, 0, len(parts))
-        pool = Parallel(self.jobs, prefer=prefer, return_as="generator")
+        jobs = self.jobs
+        if self.cluster:
+            # A second part waits for each core, so that none idles while a result travels.
+            jobs, prefer = min(2 * self.cluster.cores(), _MOST_IN_FLIGHT), "threads"
+            parts = [partial(self.cluster.run, part) for part in parts]
+        pool = Parallel(jobs, prefer=prefer, return_as="generator")
         for done, result in enumerate(pool(delayed(part)() for part in parts), start=1):
             report(stage, done, len(parts))
             yield result
+
+
+@contextmanager
+def open_workers(
+    jobs: int, progress: Progress | None = None, cluster: str | None = None
+) -> Iterator[Workers]:
+    """This machine's cores, or with an address, the workers of that Dask scheduler."""
+    local = Workers(jobs, progress)
+    with nullcontext() if cluster is None else connect(cluster) as connected:
+        yield replace(local, cluster=connected)

@@ -1,14 +1,16 @@
 """The last steps of any recipe: plan, choose, and put the bundle together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from cohelm_models.arrays import Floats, Ints
 from cohelm_models.bundle import Bundle, Provenance
+from cohelm_models.decision.candidate import Candidate
 from cohelm_models.decision.classifier import Classifier
 from cohelm_models.decision.model import Ensemble, Model
+from cohelm_models.decision.policy import Policy
 from cohelm_models.task import Task
 from cohelm_offline.selection.race import CONFIDENCE, Choice, choose_policy
 from cohelm_offline.selection.workers import Workers
@@ -34,11 +36,16 @@ def assemble(
     posterior: Ensemble,
     provenance: Provenance,
     *,
+    guests: Mapping[str, Policy],
     episodes: int | None,
     workers: Workers,
 ) -> Bundle:
-    """Solve the nominal model, and select among the candidates over the whole posterior."""
+    """Solve the nominal model, and select among the candidates over the whole posterior.
+
+    The `guests` are scored beside them and kept, but never selected.
+    """
     candidates = plan_candidates(model, list(task.actions), DISCOUNTS, workers)
+    candidates |= {name: Candidate(policy) for name, policy in guests.items()}
     choice = choose_policy(
         {name: candidate.policy for name, candidate in candidates.items()},
         model,
@@ -47,6 +54,7 @@ def assemble(
         episodes=episodes,
         seed=provenance.seed,
         workers=workers,
+        guests=guests,
     )
     return Bundle(
         task=task,

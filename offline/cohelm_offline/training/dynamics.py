@@ -47,6 +47,12 @@ class Histories:
     def firsts(self) -> Ints:
         return self.lasts + 1 - self.lengths
 
+    def measured_steps(self) -> tuple[Ints, Ints]:
+        """The measured windows that another follows, and those that end a mission."""
+        measured = np.flatnonzero(self.observations != UNMEASURED)
+        ends = np.intersect1d(measured, self.lasts)
+        return np.setdiff1d(np.intersect1d(measured, measured - 1), ends), ends
+
 
 class Fit(NamedTuple):
     moves: Floats
@@ -87,9 +93,7 @@ def first_guess(histories: Histories, observation: Floats) -> Floats:
     states = observation.shape[:2]
     # The outputs of several observers may lie side by side, each with one for every level.
     where, seen = histories.situations, histories.observations % states[1]
-    measured = np.flatnonzero(histories.observations != UNMEASURED)
-    ends = np.intersect1d(measured, histories.lasts)
-    origins = np.setdiff1d(np.intersect1d(measured, measured - 1), ends)
+    origins, ends = histories.measured_steps()
     pairs = where[origins], seen[origins], where[origins + 1], seen[origins + 1]
     return _normalised(
         count_cells(states * 2, *pairs).astype(float) + PSEUDO_COUNT,

@@ -60,6 +60,7 @@ _NOTES = (
     "Built from Tables 6.2 to 6.7 of Angelotti 2023, with Table 6.5 corrected.",
     "It has no classifiers, so it can be evaluated but cannot control a mission.",
     "The missions are not public, so the posterior models differ only in their observations.",
+    "It has no mdp policy, since the counts of section 6.2.2 are not published.",
 )
 
 
@@ -76,6 +77,7 @@ def published_bundle(seed: int = 0, models: int = 10_000, jobs: int = -1) -> Bun
         models_of(moves[None], nominal_observation(confusion)[None], reward)[0],
         models_of(np.repeat(moves[None], models, axis=0), sampled, reward),
         Provenance("published", seed, notes=_NOTES),
+        guests={},
         episodes=None,
         workers=Workers(jobs),
     )

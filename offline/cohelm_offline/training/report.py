@@ -24,7 +24,7 @@ def write_report(bundle: Bundle, *sections: str) -> str:
         f"\nRecipe {origin.recipe}, seed {origin.seed}, cohelm {origin.cohelm_version}.",
         "\n".join(f"- {note}" for note in origin.notes),
     ]
-    parts = [*opening, _candidates(bundle), _policy(bundle), *sections]
+    parts = [*opening, _candidates(bundle), _policy(bundle), *_output_policies(bundle), *sections]
     spares = [_lost_sensors(bundle)] if bundle.spares else []
     return "\n\n".join([*parts, _confusion(bundle), *spares, _model(bundle)]) + "\n"
 
@@ -101,6 +101,25 @@ def _policy(bundle: Bundle) -> str:
         ["situation", "action"],
         ([name, plan(situation)] for situation, name in enumerate(bundle.situations)),
     )
+
+
+def _output_policies(bundle: Bundle) -> list[str]:
+    actions = list(bundle.task.actions)
+    return [
+        _section(
+            f"The {name} policy",
+            "The next action, by the classifier's latest output.",
+            ["situation", *(f"seen as {level}" for level in LEVELS)],
+            (
+                [situation, *(actions[action] for action in chances.argmax(axis=1))]
+                for situation, chances in zip(
+                    bundle.situations, one.policy.probabilities, strict=True
+                )
+            ),
+        )
+        for name, one in bundle.policies.items()
+        if one.policy.reads == "output"
+    ]
 
 
 def _confusion(bundle: Bundle) -> str:

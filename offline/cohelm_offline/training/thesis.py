@@ -1,4 +1,4 @@
-"""The recipe of Angelotti 2023, section 6.2.1. docs/methods.md lists where it departs."""
+"""The recipe of Angelotti 2023, section 6.2. docs/methods.md lists where it departs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,12 +12,13 @@ from cohelm_models.decision.model import Ensemble, Model
 from cohelm_models.decision.observer import Observer
 from cohelm_models.errors import CohelmError
 from cohelm_models.windows import WindowTable
-from cohelm_offline.selection.workers import Progress, Workers
+from cohelm_offline.selection.workers import Progress, Workers, open_workers
 from cohelm_offline.training.assembly import assemble, models_of
 from cohelm_offline.training.columns import choose_features
 from cohelm_offline.training.dynamics import MOST_ITERATIONS, Histories, fit_nominal, fit_sampled
 from cohelm_offline.training.forests import Tuning, train_classifiers
 from cohelm_offline.training.labels import LEVELS, Split, split_missions
+from cohelm_offline.training.mdp_policy import MDP, plan_mdp
 from cohelm_offline.training.observations import balanced_accuracies, sample_observations
 from cohelm_offline.training.observers import (
     richest_observations,
@@ -39,10 +40,11 @@ def train(
     models: int = 10_000,
     episodes: int | None = None,
     jobs: int = -1,
+    cluster: str | None = None,
     progress: Progress | None = None,
     tuning: Tuning = _THESIS_TUNING,
 ) -> Bundle:
-    """Learn a controller. A seed gives the same bundle with any number of `jobs`.
+    """Learn a controller. A seed gives the same bundle with any `jobs`, or on a `cluster`.
 
     `episodes` is the number for each candidate in each of the `models`: the thesis ran 10,000.
     With None, sampling stops once the choice is settled.
@@ -51,7 +53,18 @@ def train(
         raise CohelmError(f"models is {models:,}. It must be from 1 to {MOST_MODELS:,}.")
     if episodes is not None and episodes < 1:
         raise CohelmError(f"episodes is {episodes:,}. It must be 1 or more.")
-    workers = Workers(jobs, progress)
+    with open_workers(jobs, progress, cluster) as workers:
+        return _train(table, seed, models, episodes, tuning, workers)
+
+
+def _train(
+    table: WindowTable,
+    seed: int,
+    models: int,
+    episodes: int | None,
+    tuning: Tuning,
+    workers: Workers,
+) -> Bundle:
     for_split, for_trees, for_models = map(np.random.default_rng, seeds_of(seed).spawn(3))
 
     features, column_notes = choose_features(table)
@@ -63,9 +76,11 @@ def train(
     full, *spares = observers = train_observers(table, split, tuned, workers)
 
     sampled = [sample_observations(one.confusion, models, for_models) for one in observers]
-    model, posterior, fit_notes = _learn_models(table, split, observers, sampled, workers)
+    histories, reward = _middle_histories(table, split, observers), _mean_rewards(table, split)
+    model, posterior, fit_notes = _learn_models(histories, observers, sampled, reward, workers)
+    mdp = plan_mdp(histories, model, seed)
 
-    notes = (*table.notes, *column_notes, *_cautions(table, full.confusion), *fit_notes)
+    notes = (*table.notes, *column_notes, *_cautions(table, full.confusion), *fit_notes, mdp.note)
     provenance = Provenance("thesis", seed, table.digest, table.simulated, notes=notes)
     bundle = assemble(
         table.task,
@@ -74,6 +89,7 @@ def train(
         model,
         posterior,
         provenance,
+        guests={MDP: mdp.policy},
         episodes=episodes,
         workers=workers,
     )
@@ -82,17 +98,20 @@ def train(
     return replace(bundle, report=write_report(bundle, *sections))
 
 
+def _middle_histories(table: WindowTable, split: Split, observers: Sequence[Observer]) -> Histories:
+    seen = richest_observations(observers, table)
+    lengths = np.unique(split.missions[split.middle], return_counts=True)[1]
+    return Histories(table.situations[split.middle], seen[split.middle], lengths)
+
+
 def _learn_models(
-    table: WindowTable,
-    split: Split,
+    histories: Histories,
     observers: Sequence[Observer],
     sampled: Sequence[Floats],
+    reward: Floats,
     workers: Workers,
 ) -> tuple[Model, Ensemble, list[str]]:
     """The nominal model and one for each draw of the observation functions, with any warnings."""
-    seen, reward = richest_observations(observers, table), _mean_rewards(table, split)
-    lengths = np.unique(split.missions[split.middle], return_counts=True)[1]
-    histories = Histories(table.situations[split.middle], seen[split.middle], lengths)
     nominal = fit_nominal(histories, side_by_side([one.observation for one in observers]))
     others = fit_sampled(histories, side_by_side(sampled), workers)
     notes = [

@@ -20,6 +20,11 @@ from cohelm_service.cli.output import (
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+ClusterAddress = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers, not on --jobs."),
+]
+
 _SCORE_COLUMNS = ("mean", "sd", "q25", "median", "q75")
 
 
@@ -37,6 +42,7 @@ def train(
         int | None, typer.Option(help="For each model; by default until the choice is settled.")
     ] = None,
     jobs: Annotated[int, typer.Option(help="Cores to use; -1 for all.")] = -1,
+    cluster: ClusterAddress = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a bundle that is already there.")
     ] = False,
@@ -54,7 +60,13 @@ def train(
 
     with progress_bars() as advance:
         bundle = thesis.train(
-            table, seed=seed, models=models, episodes=episodes, jobs=jobs, progress=advance
+            table,
+            seed=seed,
+            models=models,
+            episodes=episodes,
+            jobs=jobs,
+            cluster=cluster,
+            progress=advance,
         )
     bundle.save(out, overwrite)
     for note in bundle.provenance.notes:

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohelm_models.bundle import load_bundle
+from cohelm_models.decision.candidate import Candidate
 from cohelm_models.decision.controller import Controller, policy_names
+from cohelm_models.decision.policy import Policy
 from cohelm_models.errors import CohelmError
 from cohelm_models.task import Task, firefighter_task
 from tests.models.decision.toys import MOVES, stump, toy_bundle, toy_model
@@ -114,6 +116,17 @@ def test_names_and_openings(asked, name, opening, adaptive):
     )
     assert controller.opening.settings == TASK.actions[opening]
     assert controller.opening.probabilities[opening] == 1
+
+
+def test_a_policy_on_outputs_follows_the_latest_whatever_the_belief():
+    mdp = Candidate(Policy.on_outputs(np.tile(np.eye(4)[[3, 0]], (4, 1, 1))))
+    controller = Controller(TASK, "mdp", toy_bundle(policies={"mdp": mdp}, selected="mdp"))
+    windows = [{}, BUSY, IDLE, {}, IDLE, IDLE, BUSY, {}, {}, {}]
+    decisions = [controller.step(at, MANUAL, features) for at, features in enumerate(windows)]
+    taken = ["auto-off", "manual-on", *["auto-off"] * 4, *["manual-on"] * 3, "auto-on"]
+    assert [decision.action for decision in decisions] == taken
+    assert decisions[6].belief < 0.5
+    assert decisions[-1].fallback
 
 
 def test_a_narrowed_bundle_leaves_the_other_settings_as_they_start():

@@ -42,6 +42,23 @@ def test_mean_scores_are_those_of_enumeration_in_worlds_unlike_the_believed(stoc
         assert row.mean() == pytest.approx(expected, abs=4 * row.std() / len(row) ** 0.5)
 
 
+def test_a_policy_on_outputs_scores_as_the_chain_of_states_and_outputs_says():
+    rng = np.random.default_rng(2)
+    world, chances = random_model(rng, observations=3), rng.dirichlet([0.3] * 3, (2, 3))
+    # By situation, level and latest output. Before any output, the likeliest level stands in.
+    held = world.start[..., None] * np.eye(3)[world.start.sum(axis=0).argmax()]
+    expected = 0
+    for _ in range(6):
+        expected += (held.sum(axis=2) * world.reward).sum()
+        held = np.einsum(
+            "vio,voa,aviwj,wjp->wjp", held, chances, world.transition, world.observation
+        )
+    [scores] = simulate_scores(
+        Policy.on_outputs(chances), world, Ensemble.of([world]), 6, 400_000, 1
+    )
+    assert scores.mean() == pytest.approx(expected, abs=4 * scores.std() / len(scores) ** 0.5)
+
+
 def test_an_episode_earns_its_first_window_and_lasts_at_most_the_horizon():
     policy, model = baseline_policies(["a", "b"], 2, 2)["b"], toy_model(2)
     worlds = Ensemble.of([toy_model(2, ending=1.0), toy_model(2, ending=0.0)])

@@ -21,15 +21,21 @@ def paying(*rewards):
     return Model(model.transition, model.observation, reward, model.start)
 
 
-def choose(*worlds, policies=POLICIES, episodes=None, jobs=1, horizon=20):
+def choose(*worlds, policies=POLICIES, episodes=None, jobs=1, horizon=20, guests=()):
     options = {"horizon": horizon, "episodes": episodes, "seed": 0, "workers": Workers(jobs)}
-    return race.choose_policy(policies, worlds[0], Ensemble.of(worlds), **options)
+    return race.choose_policy(policies, worlds[0], Ensemble.of(worlds), guests=guests, **options)
 
 
 def test_a_clear_winner_takes_one_round():
     choice = choose(paying(1, 2, 1.5))
     assert (choice.selected, choice.doubts) == ("b", ())
     assert {summary.episodes for summary in choice.scores.values()} == {race.FIRST_ROUND}
+
+
+def test_a_guest_is_scored_on_the_same_luck_and_never_chosen():
+    choice = choose(paying(1, 2, 1.5), guests=["b"])
+    assert (choice.selected, choice.doubts) == ("c", ())
+    assert choice.scores == choose(paying(1, 2, 1.5)).scores
 
 
 def test_the_pooled_median_decides_and_not_the_mean():

@@ -37,13 +37,25 @@ def test_where_adapting_pays_the_saved_controller_adapts(bundle, tmp_path):
         assert decision.settings["mode"] == mode
 
 
+def test_the_saved_mdp_policy_switches_on_a_single_output(bundle, tmp_path):
+    bundle.save(tmp_path)
+    controller = Controller(bundle.task, "mdp", load_bundle(tmp_path))
+    good, bad = {"nav": 16, "fires": 2, "space": 1}, {"nav": 6, "fires": 0, "space": 1}
+    applied = bundle.task.start_settings
+    decisions = [controller.step(at, applied, one) for at, one in enumerate([good] * 4 + [bad])]
+    assert [one.settings["mode"] for one in decisions] == ["manual"] * 4 + ["auto"]
+    assert "## The mdp policy" in bundle.report
+
+
 def test_the_bundle_holds_every_candidate_and_the_rewards_of_the_labelled_missions(bundle):
     discounts = (0.7, 0.8, 0.9, 0.97, 0.98, 0.99, 0.999)
     solved = [f"pomdp-{discount}" for discount in discounts]
-    assert list(bundle.policies) == ["random", *firefighter_task().actions, *solved]
+    assert list(bundle.policies) == ["random", *firefighter_task().actions, *solved, "mdp"]
     assert all(0 <= (b := bundle.policies[name].bounds).upper - b.lower <= 1e-3 for name in solved)
     medians = {name: one.scores.median for name, one in bundle.policies.items()}
-    assert medians[bundle.selected] == max(medians.values())
+    assert (
+        medians["random"] < medians.pop("mdp") < medians[bundle.selected] == max(medians.values())
+    )
     assert bundle.model.reward == pytest.approx(np.repeat([[0.05, 1.6], [0.6, 0.6]], 2, 0), abs=0.3)
     assert len(np.unique(bundle.posterior.transition, axis=0)) == QUICK["models"]
 

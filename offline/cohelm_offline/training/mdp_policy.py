@@ -1,0 +1,60 @@
+"""The controller that takes a classifier's output for the state (Angelotti 2023, section 6.2.2)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cohelm_models.decision.model import Model
+from cohelm_models.decision.policy import Policy
+from cohelm_offline.evc import Batch, Settings, select
+from cohelm_offline.evc.batch import shares
+from cohelm_offline.training.dynamics import Histories
+
+MDP = "mdp"
+SETTINGS = Settings(
+    discount=0.99,
+    risk="var",
+    level=0.5,
+    solved_models=0,
+    planning_discounts=(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
+    baselines=("bcr", "norbu"),
+)
+
+
+class MdpPlan(NamedTuple):
+    policy: Policy
+    note: str
+
+
+def plan_mdp(histories: Histories, model: Model, seed: int) -> MdpPlan:
+    """EvC's choice for the counted MDP, which has the rewards and the start of `model`."""
+    selection = select(mdp_batch(histories, model), SETTINGS, seed=seed)
+    chosen = selection.policy[:-1].reshape(*model.start.shape, -1)
+    note = (
+        f"{MDP} is EvC's choice, {selection.selected}, for the MDP whose state is the classifier's "
+        "output. It is scored for comparison, and is never the selected policy."
+    )
+    return MdpPlan(Policy.on_outputs(chosen), note)
+
+
+def mdp_batch(histories: Histories, model: Model) -> Batch:
+    """State `v * L + l` is output `l` in situation `v`, and the last state is the end."""
+    situations, levels = model.start.shape
+    end = situations * levels
+    states = histories.situations * levels + histories.observations % levels
+    origins, lasts = histories.measured_steps()
+    counts = np.zeros((situations, end + 1, end + 1))
+    np.add.at(counts, (histories.situations[origins + 1], states[origins], states[origins + 1]), 1)
+    # No action is on record after a mission's last window, so all share its end as they were tried.
+    endings = np.bincount(states[lasts], minlength=end + 1)
+    counts[..., end] = shares(counts.sum(axis=2).T).T * endings
+    arrivals = np.pad(
+        np.eye(situations).repeat(levels, axis=1), ((0, 0), (0, 1)), constant_values=1
+    )
+    return Batch.of(
+        counts,
+        rewards=np.append(model.reward, 0)[None, :, None],
+        start=np.append(model.start, 0),
+        possible=arrivals[:, None],
+        terminal=[end],
+    )
