@@ -70,17 +70,27 @@ class ExactBeliefPlanner(pomdp_py.Planner):  # type: ignore[misc]
 
 
 class BundlePlanner(ExactBeliefPlanner):
-    """Any of a bundle's policies, for the agent of that bundle."""
+    """Any of a bundle's policies, for one agent of that bundle at a time."""
 
     def __init__(self, bundle: Bundle, policy: str = SELECTED) -> None:
         self._policy = bundle.policies[bundle.resolve(policy)].policy
         self._shape = bundle.model.start.shape
+        self._updated_belief, self._output = None, 0
+
+    def update(self, agent: Agent, real_action: Item, real_observation: Item) -> None:
+        super().update(agent, real_action, real_observation)
+        self._updated_belief = agent.belief
+        self._output = agent.all_observations.index(real_observation) % self._shape[1]
 
     def plan(self, agent: Agent) -> Item:
         *playing, _ended = (agent.belief[state] for state in agent.all_states)
         belief = np.reshape(playing, self._shape)
         situation = int(belief.sum(axis=1).argmax())
-        rule = choose_rule(self._policy.vectors, situation, belief[situation])
+        held = belief[situation]
+        # Any other belief is a new mission's, in which nothing has been seen yet.
+        if self._policy.reads == "output" and agent.belief is self._updated_belief:
+            held = np.eye(len(held))[self._output]
+        rule = choose_rule(self._policy.vectors, situation, held)
         return random.choices(agent.all_actions, self._policy.probabilities[situation, rule])[0]
 
 

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from cohelm_models.bundle import load_bundle
+from cohelm_models.decision.candidate import Candidate
 from cohelm_models.decision.model import Model
+from cohelm_models.decision.policy import Policy
 from cohelm_models.errors import CohelmError
 from cohelm_offline.selection import evaluate
 from tests.models.decision.toys import toy_bundle
@@ -48,6 +50,16 @@ def test_episodes_in_pomdp_py_score_as_ours_do(steered, policy):
     theirs = play(steered, BundlePlanner(steered, policy), episodes=300)
     ours = evaluate(steered, [policy])[policy]
     assert theirs.mean() == pytest.approx(ours.mean(), abs=4 * ours.std() / 300**0.5)
+
+
+def test_a_policy_on_outputs_follows_the_latest_and_not_the_belief(steered):
+    echo = Candidate(Policy.on_outputs(np.tile(np.eye(2), (2, 1, 1))))
+    agent = to_agent(steered)
+    planner = BundlePlanner(replace(steered, policies={"echo": echo}, selected="echo"))
+    for output in [0, 0, 0, 0, 1, 0, 1]:
+        planner.update(agent, agent.all_actions[0], agent.all_observations[output])
+        assert planner.plan(agent) == agent.all_actions[output]
+    assert planner.plan(to_agent(steered)) == agent.all_actions[0]
 
 
 def test_an_impossible_observation_is_refused(steered):
