@@ -86,7 +86,7 @@ class Decided(_Entry):
     @property
     def probability(self) -> float | None:
         """The chance that the action had, if the policy chose it."""
-        return None if self.overridden else self.probabilities[self.action]
+        return None if self.overridden or self.fallback else self.probabilities[self.action]
 
 
 class Acknowledged(_Entry):

@@ -61,7 +61,7 @@ class Sheet:
         if cell.lower() in _UNMEASURED:
             return np.nan
         if not _NUMBER.fullmatch(cell) or np.isinf(value := float(cell.translate(_AS_PYTHON))):
-            raise self.fault(column, cell, "which is not a number. Leave unmeasured cells empty.")
+            raise self.fault(column, cell, "which is not a number.")
         if _MAYBE_THOUSANDS.fullmatch(cell) and not self._has_decimal_commas:
             reason = "where the comma could mark decimals or thousands. Use decimal points only."
             raise self.fault(column, cell, reason)

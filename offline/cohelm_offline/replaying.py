@@ -9,6 +9,7 @@ import pandas as pd
 
 from cohelm_models.bundle import Bundle, load_bundle
 from cohelm_models.decision.controller import Controller
+from cohelm_models.decision.observer import SENSORS
 from cohelm_models.decision.policy import SELECTED
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import BundleReference, Started
@@ -54,6 +55,9 @@ def replay(
             raise CohelmError(f"{path} does not say which bundle to replay with. Give --bundle.")
         only = others[0][1]
         table = only if isinstance(only, WindowTable) else join_windows(others)
+        notes += [
+            f"Replayed without {name}: it is not there." for name in absent_sensors(table, bundle)
+        ]
         frames.append(replay_table(table, bundle, policy or SELECTED, seed))
     for note in notes:
         notify(note)
@@ -64,9 +68,11 @@ def replay_table(
     table: WindowTable, bundle: Bundle, policy: str = SELECTED, seed: int = 0
 ) -> pd.DataFrame:
     """Settings that the table lacks are taken to have kept the value that they start with."""
-    if missing := [name for name in bundle.features if name not in table.features]:
-        raise CohelmError(f"The bundle reads {', '.join(missing)}, which these missions lack.")
     task = firefighter_task() if table.task.name == "firefighter" else table.task
+    without = absent_sensors(table, bundle)
+    needs = Controller(task, policy, bundle, seed, without).needs or bundle.features
+    if missing := [name for name in needs if name not in table.features]:
+        raise CohelmError(f"The bundle reads {', '.join(missing)}, which these missions lack.")
     settings = table.frame[list(table.task.settings)].to_dict("records")
     features = table.frame[list(table.features)].to_dict("records")
     indices = table.frame["window"].tolist()
@@ -75,8 +81,19 @@ def replay_table(
         steps: Iterable[Any] = (
             (indices[at], task.start_settings | settings[at], features[at]) for at in positions
         )
-        rows += _decide(Controller(task, policy, bundle, seed), steps)
+        rows += _decide(Controller(task, policy, bundle, seed, without), steps)
     return _beside(table.frame, rows)
+
+
+def absent_sensors(table: WindowTable, bundle: Bundle) -> list[str]:
+    """Those that the bundle reads and the table has no column of, and so never had."""
+
+    def sources(features: Iterable[str]) -> set[str]:
+        return {
+            table.task.features[name].source for name in features if name in table.task.features
+        }
+
+    return sorted(set(SENSORS) & sources(bundle.features) - sources(table.features))
 
 
 def _replay_own(

@@ -39,7 +39,9 @@ class StreamDescription:
             channel_format=info.findtext("channel_format", ""),
             source_id=info.findtext("source_id", ""),
             host=info.findtext("hostname", ""),
-            labels=tuple(channel.findtext("label", "") for channel in channels),
+            labels=tuple(
+                channel.findtext("label") or channel.findtext("name", "") for channel in channels
+            ),
             units=tuple(channel.findtext("unit", "") for channel in channels),
         )
 

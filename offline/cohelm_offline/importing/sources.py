@@ -11,12 +11,12 @@ import pandas as pd
 from cohelm_models.errors import CohelmError
 from cohelm_models.window_files import read_windows
 from cohelm_models.windows import WindowTable
+from cohelm_models.xdf import MAGIC
 from cohelm_offline.importing.casting import Cast, cast_streams
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission, cut_missions
 from cohelm_offline.importing.record_files import read_record_file
 from cohelm_offline.importing.recording import Recording
-from cohelm_offline.importing.xdf_chunks import MAGIC
 from cohelm_offline.importing.xdf_files import XDF_SUFFIXES, read_xdf
 
 Found: TypeAlias = tuple[Path, RecordedMission | WindowTable]

@@ -4,7 +4,6 @@ pyxdf decodes a sample at a time in Python, which would be nine tenths of an imp
 """
 
 import struct
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,28 +12,7 @@ from numpy.typing import NDArray
 from cohelm_models.arrays import Floats
 from cohelm_models.compiled import kernel
 from cohelm_models.signals.sources import StreamDescription
-
-MAGIC = b"XDF:"
-BOUNDARY = bytes.fromhex("43A546DCCBF5410FB30ED5467383CBE4")
-VALUE_TYPES: dict[str, np.dtype[Any]] = {
-    "int8": np.dtype("<i1"),
-    "int16": np.dtype("<i2"),
-    "int32": np.dtype("<i4"),
-    "int64": np.dtype("<i8"),
-    "float32": np.dtype("<f4"),
-    "double64": np.dtype("<f8"),
-    "string": np.dtype(object),
-}
-_STAMP_BYTES = 8
-
-
-class Tag(IntEnum):
-    FILE_HEADER = 1
-    STREAM_HEADER = 2
-    SAMPLES = 3
-    CLOCK_OFFSET = 4
-    BOUNDARY = 5
-    STREAM_FOOTER = 6
+from cohelm_models.xdf import STAMP_BYTES, VALUE_TYPES
 
 
 class Chunk(NamedTuple):
@@ -92,7 +70,7 @@ def _unpack_texts(
     body: bytes, at: int, stamped: NDArray[np.bool_], stamps: Floats, values: NDArray[Any]
 ) -> int:
     for row in range(len(values)):
-        if at >= len(body) or body[at] not in (0, _STAMP_BYTES):
+        if at >= len(body) or body[at] not in (0, STAMP_BYTES):
             return -1
         if body[at]:
             stamped[row], (stamps[row],) = True, struct.unpack_from("<d", body, at + 1)
@@ -115,14 +93,14 @@ def _unpack_numbers(
     """Copy each sample's bytes. Returns the position after the last, or -1 if one is malformed."""
     width = value_bytes.shape[1]
     for row in range(len(stamped)):
-        if at >= len(raw) or (raw[at] != 0 and raw[at] != _STAMP_BYTES):
+        if at >= len(raw) or (raw[at] != 0 and raw[at] != STAMP_BYTES):
             return -1
         stamped[row] = raw[at] != 0
-        values_at = at + 1 + _STAMP_BYTES * stamped[row]
+        values_at = at + 1 + STAMP_BYTES * stamped[row]
         if values_at + width > len(raw):
             return -1
         for byte in range(values_at - at - 1):
-            stamp_bytes[_STAMP_BYTES * row + byte] = raw[at + 1 + byte]
+            stamp_bytes[STAMP_BYTES * row + byte] = raw[at + 1 + byte]
         for byte in range(width):
             value_bytes[row, byte] = raw[values_at + byte]
         at = values_at + width

@@ -11,14 +11,11 @@ from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.signals.sources import StreamDescription
+from cohelm_models.xdf import BOUNDARY, MAGIC, VALUE_TYPES, Tag
 from cohelm_offline.importing.clocks import ClockOffsets
 from cohelm_offline.importing.recording import RecordedStream
 from cohelm_offline.importing.xdf_chunks import (
-    BOUNDARY,
-    MAGIC,
-    VALUE_TYPES,
     Chunk,
-    Tag,
     chunk_at,
     decode_samples,
 )

@@ -1,12 +1,13 @@
 """Who may use the API or the game: holders of the token, on this machine, and no other web page."""
 
-import os
 import secrets
 from pathlib import Path
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from cohelm_service.private_files import lasting_secret
 
 MAX_BODY_BYTES = 16_384
 _LOCAL_NAMES = ("127.0.0.1", "localhost")
@@ -32,17 +33,7 @@ def with_token(url: str, token: str) -> str:
 
 def folder_token(folder: Path) -> str:
     """The data folder's token. It lasts, so that an open console outlives a restart."""
-    path = folder / "token"
-    token = path.read_text(encoding="utf-8").strip() if path.exists() else ""
-    if not token:
-        token = new_token()
-        with open(path, "w", encoding="utf-8", opener=_open_privately) as file:
-            file.write(token)
-    return token
-
-
-def _open_privately(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+    return lasting_secret(folder / "token", new_token)
 
 
 class LocalOnly:

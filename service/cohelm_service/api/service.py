@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from cohelm_service.api.access import folder_token
+from cohelm_service.api.access import folder_token, with_token
 from cohelm_service.api.app import create_app
 from cohelm_service.api.server import serving
 from cohelm_service.missions.config import LabConfig
@@ -20,8 +20,7 @@ class Service:
 
     @property
     def console_url(self) -> str:
-        """The token rides in the fragment, which browsers never send and servers never log."""
-        return f"{self.url}/#token={self.token}"
+        return with_token(self.url, self.token)
 
 
 @contextmanager

@@ -88,7 +88,7 @@ class Steering:
 
     def _join_or_leave(self) -> GameClient | None:
         """Off the link, the daemon alerts its operator and takes no command for applied."""
-        reachable = self._dialler.keep_open() if self._dialler else self._outlet.wait_for_reader(0)
+        reachable = self._dialler.keep_open() if self._dialler else self._outlet.has_reader()
         if reachable and not self._client:
             self._client = GameClient(self._link, "the original game, through the bridge")
             self._notify("The game can be sent actions.")

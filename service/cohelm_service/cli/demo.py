@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cohelm_models.errors import CohelmError
-from cohelm_service.cli.games import GameSeed, chosen_seed
+from cohelm_service.cli.games import Faults, GameSeed, chosen_seed
 from cohelm_service.cli.output import AsJson, report, say
+from cohelm_service.rehearsal.faults import Fault
 
 if TYPE_CHECKING:
     from cohelm_models.journal import Entry
@@ -31,19 +32,21 @@ def demo(
         Path | None,
         typer.Option(help="Where the missions go; by default cohelm-demo, or cohelm-play."),
     ] = None,
+    fault: Faults = None,
     seed: GameSeed = None,
     as_json: AsJson = False,
 ) -> None:
     """Run the daemon, the game and a simulated player, over real LSL and ZeroMQ."""
     from cohelm_service.demo import running_demo
 
-    if play and (headless or speed not in (None, 1)):
-        raise CohelmError("--play needs the page and real time. Leave out --headless and --speed.")
+    faults = [Fault.parse(text) for text in fault or ()]
+    if play and (headless or faults or speed not in (None, 1)):
+        raise CohelmError("--play is for a person. Leave out --headless, --speed and --fault.")
     speed = speed or (_HEADLESS_SPEED if headless else 1.0)
     # Real and simulated missions are kept apart, so that neither is trained on by mistake.
     data = data or Path("cohelm-play" if play else "cohelm-demo")
     seed = chosen_seed(seed, simulated=not play)
-    with running_demo(data, policy, seed, speed, headless, play) as running:
+    with running_demo(data, policy, seed, speed, headless, play, faults) as running:
         say(f"Console: {running.service.console_url}")
         say("Starting the game. The first run compiles it, which takes a little while.")
         if not headless:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cohelm_models.errors import CohelmError
+from cohelm_service.cli.models import ClusterAddress
 from cohelm_service.cli.output import (
     AsJson,
     Seed,
@@ -71,6 +72,7 @@ def evc(
         int | None, typer.Option(help="Of each size in the experiment; 100, or 3 on each lake.")
     ] = None,
     jobs: Annotated[int, typer.Option(help="Cores to use; -1 for all.")] = -1,
+    cluster: ClusterAddress = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -81,14 +83,14 @@ def evc(
 
     from cohelm_offline.evc import Settings, environment, read_transitions, select
     from cohelm_offline.evc.selection import load_kernels
-    from cohelm_offline.selection.workers import Workers
+    from cohelm_offline.selection.workers import open_workers
 
     world = None if env is None else environment(env, seed)
     if experiment:
         usual = {env: _EXPERIMENT_BATCHES[env]} if env else _EXPERIMENT_BATCHES
         sizes = usual if batches is None else dict.fromkeys(usual, batches)
-        with progress_bars() as advance:
-            result, text = _run_experiment(experiment, sizes, seed, Workers(jobs, advance))
+        with progress_bars() as advance, open_workers(jobs, advance, cluster) as workers:
+            result, text = _run_experiment(experiment, sizes, seed, workers)
         report(as_json, result, text)
         return
 
@@ -113,9 +115,9 @@ def evc(
         )
 
     load_kernels()
-    with progress_bars() as advance:
+    with progress_bars() as advance, open_workers(jobs, advance, cluster) as workers:
         began = time.perf_counter()
-        selection = select(batch, settings, seed=seed, workers=Workers(jobs, advance))
+        selection = select(batch, settings, seed=seed, workers=workers)
         select_s = time.perf_counter() - began
     result = _describe(selection) | {"select_s": select_s, "simulated": world is not None}
     if world:

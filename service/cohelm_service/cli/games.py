@@ -9,11 +9,16 @@ import typer
 
 from cohelm_models.errors import CohelmError
 from cohelm_service.cli.output import AsJson, report, say
+from cohelm_service.rehearsal.faults import STREAM_FAULTS, Fault
 
 if TYPE_CHECKING:
     from cohelm_service.game.host import Outcome
 
 Speed = Annotated[float, typer.Option(min=1, help="Times real time.")]
+Faults = Annotated[
+    list[str] | None,
+    typer.Option(help="Rehearse NAME or NAME@SECONDS, such as heart-dropout. May be repeated."),
+]
 GameSeed = Annotated[
     int | None,
     typer.Option(
@@ -42,6 +47,7 @@ def game(
     patience: Annotated[
         float, typer.Option(min=0, help="Exit when the controller is lost for this many seconds.")
     ] = math.inf,
+    fault: Faults = None,
     # The demo reads a line for each outcome, and one whenever the person says that they are ready.
     for_demo: Annotated[bool, typer.Option("--for-demo", hidden=True)] = False,
     seed: GameSeed = None,
@@ -53,12 +59,15 @@ def game(
 
     simulated = simulated or headless
     seed = chosen_seed(seed, simulated)
+    faults = [Fault.parse(text, STREAM_FAULTS) for text in fault or ()]
     if simulated:
         player = SimulatedGame(seed, population)
-        hosting = hosting_simulated(link, None if headless else port, player, speed, fast_rest)
-    elif speed != 1 or fast_rest or population != "lab":
+        hosting = hosting_simulated(
+            link, None if headless else port, player, speed, fast_rest, faults
+        )
+    elif speed != 1 or fast_rest or faults or population != "lab":
         raise CohelmError(
-            "--speed, --fast-rest and --population are for a simulated player. "
+            "--speed, --fast-rest, --fault and --population are for a simulated player. "
             "Add --simulated or --headless."
         )
     else:

@@ -1,5 +1,6 @@
 """The cohelm command. Each subcommand imports what it needs only when it runs."""
 
+import io
 import signal
 import sys
 from typing import Annotated
@@ -9,6 +10,7 @@ import typer
 from cohelm_models.errors import CohelmError
 from cohelm_service.cli import (
     bridge,
+    bundles,
     conform,
     data,
     demo,
@@ -45,6 +47,7 @@ app.command()(models.train)
 app.command()(models.evaluate)
 app.command()(solving.solve)
 app.command()(evc.evc)
+app.add_typer(bundles.app, name="bundle")
 
 
 def _show_version(wanted: bool) -> None:
@@ -66,6 +69,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A Windows pipe lacks most letters.
     try:
         app(prog_name="cohelm")
     except CohelmError as error:

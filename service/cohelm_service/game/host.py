@@ -9,7 +9,7 @@ import numpy as np
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.task import Task
-from cohelm_service.game.source import Broadcast, Source
+from cohelm_service.game.source import READER_TIMEOUT_S, Broadcast, Source
 from cohelm_service.link.client import GameClient
 from cohelm_service.link.protocol import Command, Phase
 
@@ -72,6 +72,7 @@ class Host:
         *,
         live_step_s: float | None = None,
         watch: Callable[[Situation], None] | None = None,
+        broadcast: Broadcast | None = None,
     ) -> None:
         self._source = source
         self._client = client
@@ -81,7 +82,9 @@ class Host:
         self._lock_step = speed > 1
         self._live_step_s = live_step_s
         self._watch = watch
-        self._broadcast = Broadcast(source.streams, task, epoch_s=0.0 if live_step_s else None)
+        epoch_s = 0.0 if live_step_s else None
+        self._broadcast = broadcast or Broadcast(source.streams, task, epoch_s)
+        self._readers_due_at = -math.inf
         self._command: Command | None = None
         self._outcome: Outcome | None = None
         self._rest_left_s = 0.0
@@ -104,6 +107,8 @@ class Host:
                 raise CohelmError(f"The controller has been silent for {patience_s:g} s.")
             elif self._command is None and self._client.refusal:
                 raise CohelmError(f"The controller refused this game: {self._client.refusal}")
+            elif time.monotonic() < self._readers_due_at:
+                self._look_for_readers()
             elif not self._is_held:
                 self._advance()
 
@@ -140,17 +145,25 @@ class Host:
     def _change_phase(self, command: Command) -> None:
         if self._outcome:
             self._outcome.score, self._outcome.end = self._source.score, self._source.end
-        self._outcome, self._rest_left_s = None, 0.0
+        self._outcome, self._rest_left_s, self._readers_due_at = None, 0.0, -math.inf
         if command.phase == "rest":
             self._source.start_rest()
             self._rest_left_s = self._task.rest_s
         elif command.phase == "mission" and command.mission:
             if not self._live_step_s:
-                self._broadcast.wait_for_readers()
+                self._readers_due_at = time.monotonic() + READER_TIMEOUT_S
             self._source.start_mission()
             self._outcome = Outcome(command.mission)
             self._last_window, self._unanswered_since = -1, None
         self._next_slice_at = time.monotonic()
+
+    def _look_for_readers(self) -> None:
+        """LSL keeps nothing for a reader that is yet to connect, so a mission waits a moment."""
+        self._next_slice_at = time.monotonic()
+        if self._broadcast.has_readers():
+            self._readers_due_at = -math.inf
+        else:
+            self._next_slice_at += _LISTEN_S
 
     def _advance(self) -> None:
         speed = self._rest_speed if self._rest_left_s > 0 else self._speed

@@ -1,8 +1,9 @@
 """The three ways to run Firefighter: a person's page, a simulated player's page, or no page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from cohelm_models.task import firefighter_task
 from cohelm_service.game.controls import Controls
@@ -12,6 +13,8 @@ from cohelm_service.game.person import STEP_S, PersonsGame
 from cohelm_service.game.simulated import SimulatedGame
 from cohelm_service.game.stage import Stage
 from cohelm_service.link.client import GameClient
+from cohelm_service.rehearsal.faults import Fault
+from cohelm_service.rehearsal.spoiling import SpoiltBroadcast
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,6 @@ class Hosted:
 def hosting_person(
     link: str, port: int, seed: int, on_ready: Callable[[], None] | None = None
 ) -> Iterator[Hosted]:
-
     controls = Controls()
     game = PersonsGame(seed, controls, on_ready)
     stage = Stage(setting(simulated=False, frame_s=STEP_S), controls)
@@ -42,23 +44,22 @@ def hosting_person(
 
 @contextmanager
 def hosting_simulated(
-    link: str, port: int | None, game: SimulatedGame, speed: float, fast_rest: bool
+    link: str,
+    port: int | None,
+    game: SimulatedGame,
+    speed: float,
+    fast_rest: bool,
+    faults: Sequence[Fault] = (),
 ) -> Iterator[Hosted]:
     """With no port, there is no page."""
     task = firefighter_task()
+    broadcast = SpoiltBroadcast(game, task, faults) if faults else None
     with GameClient(link, game.name) as client:
+        host = partial(Host, game, client, task, speed, fast_rest, broadcast=broadcast)
         if port is None:
-            yield Hosted(Host(game, client, task, speed, fast_rest), None)
+            yield Hosted(host(), None)
             return
 
         stage = Stage(setting(simulated=True, frame_s=slice_length_s(speed) / speed), None)
         with stage.open(port) as url:
-            host = Host(
-                game,
-                client,
-                task,
-                speed,
-                fast_rest,
-                watch=lambda situation: stage.show(game.present(situation)),
-            )
-            yield Hosted(host, url)
+            yield Hosted(host(watch=lambda situation: stage.show(game.present(situation))), url)

@@ -1,6 +1,7 @@
 """What it takes to be a game that cohelm can host: streams of samples, made a slice at a time."""
 
 import math
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
@@ -16,7 +17,7 @@ from cohelm_service.streams.outlet import Outlet
 Chunks = Sequence[tuple[Floats, NDArray[Any]]]
 """Stamps and values for each of a source's streams. Its own time starts at 0."""
 
-_READER_TIMEOUT_S = 5.0
+READER_TIMEOUT_S = 5.0
 
 
 class Source(Protocol):
@@ -63,7 +64,10 @@ class Broadcast:
 
     def wait_for_readers(self) -> None:
         """LSL keeps nothing for a reader that is yet to connect, so give the daemon a moment."""
-        deadline_s = local_clock_s() + _READER_TIMEOUT_S
-        for outlet, usable in zip(self._outlets, self._usable, strict=True):
-            if usable:
-                outlet.wait_for_reader(max(0.0, deadline_s - local_clock_s()))
+        deadline_s = local_clock_s() + READER_TIMEOUT_S
+        while not self.has_readers() and local_clock_s() < deadline_s:
+            time.sleep(0.02)
+
+    def has_readers(self) -> bool:
+        pairs = zip(self._outlets, self._usable, strict=True)
+        return all(outlet.has_reader() for outlet, usable in pairs if usable)

@@ -77,7 +77,7 @@ class Daemon:
         self._outlet = None
 
     def status(self) -> Status:
-        return self._ask(status_of)
+        return self.ask(status_of)
 
     def take_baseline(self, participant: str | None = None) -> Status:
         return self._order(lambda station: station.start_rest(participant))
@@ -115,9 +115,10 @@ class Daemon:
             act(station)
             return status_of(station)
 
-        return self._ask(act_and_report)
+        return self.ask(act_and_report)
 
-    def _ask(self, request: Callable[[Station], _Result]) -> _Result:
+    def ask(self, request: Callable[[Station], _Result]) -> _Result:
+        """Run a function between two turns of the control loop."""
         answer: Future[_Result] = Future()
         self._requests.put((request, answer))
         while self._thread.is_alive():
@@ -141,6 +142,7 @@ class Daemon:
                 except Exception as error:
                     answer.set_exception(error)
         _interrupt(station)
+        station.inlets = {}  # Closes them now, and not whenever the station is collected.
 
     def _announce(self, entry: Entry) -> None:
         if self._outlet and isinstance(entry, Decided):

@@ -91,7 +91,9 @@ def status_of(station: Station) -> Status:
     task, link = station.task, station.link
     return Status(
         phase=station.phase,
-        task=TaskOutline(**dict(task, actions=task.actions), sensors=sensor_roles(task)),
+        task=TaskOutline.model_validate(
+            dict(task, actions=task.actions, sensors=sensor_roles(task))
+        ),
         streams=Streams(
             roles=[_stream_status(role, station.inlets.get(role)) for role in roles(task)],
             unused=list(station.discovery.survey.unused),

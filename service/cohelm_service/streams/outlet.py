@@ -31,5 +31,6 @@ class Outlet:
         if len(stamps):
             self._outlet.push_chunk(values.tolist() if self._is_text else values, stamps.tolist())
 
-    def wait_for_reader(self, timeout_s: float) -> bool:
-        return bool(self._outlet.wait_for_consumers(timeout_s))
+    def has_reader(self) -> bool:
+        """No sign of health: it stays true for a while after the reader has gone."""
+        return bool(self._outlet.have_consumers())

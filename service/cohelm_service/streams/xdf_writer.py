@@ -2,7 +2,6 @@
 
 import struct
 from dataclasses import dataclass, field
-from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +10,9 @@ from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.signals.sources import StreamDescription
+from cohelm_models.xdf import BOUNDARY, MAGIC, STAMP_BYTES, VALUE_TYPES, Tag
 
 _PROLOGUE = '<?xml version="1.0"?>'
-_BOUNDARY = bytes.fromhex("43A546DCCBF5410FB30ED5467383CBE4")
-_STAMP_BYTES = 8
-_DTYPES = {
-    "int8": "<i1",
-    "int16": "<i2",
-    "int32": "<i4",
-    "int64": "<i8",
-    "float32": "<f4",
-    "double64": "<f8",
-}
-
-
-class _Tag(IntEnum):
-    FILE_HEADER = 1
-    STREAM_HEADER = 2
-    SAMPLES = 3
-    CLOCK_OFFSET = 4
-    BOUNDARY = 5
-    STREAM_FOOTER = 6
 
 
 @dataclass
@@ -55,14 +36,14 @@ class XdfWriter:
         self.path = path
         self._file = path.open("xb")
         self._streams: dict[int, _Stream] = {}
-        self._chunks = [b"XDF:"]
-        self._queue(_Tag.FILE_HEADER, f"{_PROLOGUE}<info><version>1.0</version></info>".encode())
+        self._chunks = [MAGIC]
+        self._queue(Tag.FILE_HEADER, f"{_PROLOGUE}<info><version>1.0</version></info>".encode())
 
     def add_stream(self, header_xml: str) -> int:
         """Declare a stream, and get the id to write it under."""
         stream_id = len(self._streams) + 1
         self._streams[stream_id] = _Stream(StreamDescription.from_xml(header_xml))
-        self._queue(_Tag.STREAM_HEADER, struct.pack("<I", stream_id) + header_xml.encode())
+        self._queue(Tag.STREAM_HEADER, struct.pack("<I", stream_id) + header_xml.encode())
         return stream_id
 
     def append(self, stream_id: int, stamps: Floats, values: NDArray[Any]) -> None:
@@ -79,11 +60,11 @@ class XdfWriter:
         return self._streams[stream_id].count
 
     def note_offset(self, stream_id: int, now_s: float, offset_s: float) -> None:
-        self._queue(_Tag.CLOCK_OFFSET, struct.pack("<Idd", stream_id, now_s - offset_s, offset_s))
+        self._queue(Tag.CLOCK_OFFSET, struct.pack("<Idd", stream_id, now_s - offset_s, offset_s))
 
     def note_boundary(self) -> None:
         """A landmark from which readers can go on after a damaged stretch."""
-        self._queue(_Tag.BOUNDARY, _BOUNDARY)
+        self._queue(Tag.BOUNDARY, BOUNDARY)
 
     def flush(self) -> None:
         self._queue_samples()
@@ -99,7 +80,7 @@ class XdfWriter:
                 f"<last_timestamp>{stream.last_stamp}</last_timestamp>"
                 f"<sample_count>{stream.count}</sample_count></info>"
             )
-            self._queue(_Tag.STREAM_FOOTER, struct.pack("<I", stream_id) + footer.encode())
+            self._queue(Tag.STREAM_FOOTER, struct.pack("<I", stream_id) + footer.encode())
         with self._file:
             self.flush()
 
@@ -113,9 +94,9 @@ class XdfWriter:
                 stamps, values = map(np.concatenate, zip(*stream.unwritten, strict=True))
                 stream.unwritten = []
                 head = struct.pack("<I", stream_id) + _varint(len(stamps))
-                self._queue(_Tag.SAMPLES, head + _encode(stream.description, stamps, values))
+                self._queue(Tag.SAMPLES, head + _encode(stream.description, stamps, values))
 
-    def _queue(self, tag: _Tag, content: bytes) -> None:
+    def _queue(self, tag: Tag, content: bytes) -> None:
         self._chunks.append(_varint(len(content) + 2) + struct.pack("<H", tag) + content)
 
 
@@ -127,11 +108,11 @@ def _varint(number: int) -> bytes:
 def _encode(description: StreamDescription, stamps: Floats, values: NDArray[Any]) -> bytes:
     if description.channel_format == "string":
         return b"".join(
-            struct.pack("<Bd", _STAMP_BYTES, stamp)
+            struct.pack("<Bd", STAMP_BYTES, stamp)
             + b"".join(_varint(len(raw)) + raw for raw in map(str.encode, row))
             for stamp, row in zip(stamps, values, strict=True)
         )
-    channels = (_DTYPES[description.channel_format], (description.channel_count,))
+    channels = (VALUE_TYPES[description.channel_format], (description.channel_count,))
     samples = np.empty(len(stamps), [("width", "u1"), ("stamp", "<f8"), ("values", channels)])
-    samples["width"], samples["stamp"], samples["values"] = _STAMP_BYTES, stamps, values
+    samples["width"], samples["stamp"], samples["values"] = STAMP_BYTES, stamps, values
     return samples.tobytes()

@@ -188,8 +188,8 @@ def test_a_sensor_whose_clock_jumps_is_followed_and_still_replays(bench_for, tmp
     rates = [decision.measures["hr_bpm"] for decision in bench.decisions]
     assert rates[1] in (None, pytest.approx(60, abs=0.1))
     assert [rates[0], *rates[2:]] == pytest.approx([60, 60, 90], abs=0.5)
-    (incident,) = (entry for entry in bench.journal if entry.event == "incident")
-    assert f"jumped by {jump_s:+,.1f} s" in incident.message
+    (jump,) = (e.message for e in bench.journal if e.event == "incident" and "clock" in e.message)
+    assert f"jumped by {jump_s:+,.1f} s" in jump
     assert replay(tmp_path / "m.xdf")["belief"].tolist() == [d.belief for d in bench.decisions]
 
 

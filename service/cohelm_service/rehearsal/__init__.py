@@ -1,0 +1,1 @@
+"""Faults on purpose, so that an operator meets them first in the demo."""
