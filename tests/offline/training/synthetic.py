@@ -8,6 +8,8 @@ from cohelm_models.task import firefighter_task
 from cohelm_models.windows import WindowTable
 from cohelm_offline.training.dynamics import Histories
 from cohelm_offline.training.forests import Tuning
+from cohelm_offline.training.labels import mission_scores
+from cohelm_offline.training.observations import count_cells, observe
 
 QUICK = {"models": 40, "jobs": 1, "tuning": Tuning(1, splits=1, trial_trees=2, trees=10)}
 
@@ -51,6 +53,18 @@ def skill_frame(people=16, missions=3, windows=40, seed=0):
         }
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True)
+
+
+def confusion_on(table, observer):
+    """How it labels the measured windows of this table's worst and best quarter of missions."""
+    scores = mission_scores(table)
+    low, high = np.quantile(scores, [0.25, 0.75])
+    scores = scores[pd.factorize(table.frame["mission"])[0]]
+    rows = table.frame[list(observer.features)].to_numpy()
+    seen = observe(observer.classifiers, table.situations, rows)
+    counted = ((scores <= low) | (scores >= high)) & (seen != UNMEASURED)
+    cells = np.array([table.situations, scores >= high, seen])
+    return count_cells(observer.confusion.shape, *cells[:, counted])
 
 
 def as_table(frame):

@@ -1,17 +1,21 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from cohelm_models.decision.classifier import UNMEASURED
 from cohelm_models.task import firefighter_task
 from cohelm_offline.selection.workers import Workers
 from cohelm_offline.training.dynamics import fit_sampled, transition_of
-from cohelm_offline.training.labels import mission_scores
-from cohelm_offline.training.observations import balanced_accuracies, count_cells, observe
+from cohelm_offline.training.observations import balanced_accuracies
 from cohelm_offline.training.observers import richest_observations, side_by_side, smaller_sets
 from cohelm_offline.training.thesis import train
 from tests.models.decision.toys import SIGHT, toy_model
-from tests.offline.training.synthetic import QUICK, as_table, sample_histories, skill_frame
+from tests.offline.training.synthetic import (
+    QUICK,
+    as_table,
+    confusion_on,
+    sample_histories,
+    skill_frame,
+)
 
 
 def sensed_table(seed, dropout):
@@ -57,15 +61,8 @@ def test_each_set_learns_from_every_window_that_it_can_read(bundle):
 
 def test_each_observation_model_holds_for_new_simulated_people(bundle):
     unseen = sensed_table(seed=1, dropout=0)
-    scores = mission_scores(unseen)[pd.factorize(unseen.frame["mission"])[0]]
-    low, high = np.quantile(scores, [0.25, 0.75])
-    labelled, labels = (scores <= low) | (scores >= high), (scores >= high).astype(int)
     for one in bundle.observers:
-        rows = unseen.frame[list(one.features)].to_numpy()
-        cells = np.array(
-            [unseen.situations, labels, observe(one.classifiers, unseen.situations, rows)]
-        )
-        found = balanced_accuracies(count_cells((4, 2, 2), *cells[:, labelled]))
+        found = balanced_accuracies(confusion_on(unseen, one))
         assert balanced_accuracies(one.observation).mean() == pytest.approx(found.mean(), abs=0.07)
 
 
