@@ -7,6 +7,7 @@ from functools import partial
 from typing import Literal, TypeAlias, TypeVar
 
 from joblib import Parallel, delayed
+from joblib.externals.loky import get_reusable_executor
 
 from cohelm_models.errors import CohelmError
 from cohelm_offline.selection.cluster import Cluster, connect
@@ -51,6 +52,11 @@ class Workers:
         for done, result in enumerate(pool(delayed(part)() for part in parts), start=1):
             report(stage, done, len(parts))
             yield result
+
+    def dismiss_processes(self) -> None:
+        """Free their memory after the last stage that prefers them. joblib would keep them idle."""
+        if self.jobs != 1 and not self.cluster:
+            get_reusable_executor(reuse=True).shutdown()
 
 
 @contextmanager

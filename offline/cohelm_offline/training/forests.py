@@ -80,6 +80,7 @@ def train_classifiers(
         results = workers.run(f"Tuning classifiers, {stage} search", parts, prefer="processes")
         for (search, shape), accuracy in zip(trials, results, strict=True):
             search.accuracies[shape] = accuracy
+    workers.dismiss_processes()
     return [search.finish(features) for search in searches]
 
 
