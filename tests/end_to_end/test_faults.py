@@ -133,13 +133,19 @@ def test_a_full_disk_costs_the_recording_and_not_the_mission(tmp_path):
     assert len(replay(recording)) > 1
 
 
+def has_long_been_silent(role):
+    return role["stream"] is None or role["silent_s"] > 1.2
+
+
 def test_after_a_kill_all_but_the_last_second_is_there(tmp_path):
     with serving(tmp_path, "--bundle=demo") as served, game_for(served, speed=20) as game:
         recording = begin(served)["recording"]
         after_window(served, 2)
         # The game is held still, so that "the last second" can be told from outside.
         psutil.Process(game.pid).suspend()
-        seen = served.wait_for(lambda s: all(r["silent_s"] > 2 for r in s["streams"]["roles"]))
+        seen = served.wait_for(
+            lambda status: all(map(has_long_been_silent, status["streams"]["roles"]))
+        )
         decisions = served.get("decisions")
         served.process.kill()
         game.kill()

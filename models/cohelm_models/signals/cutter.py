@@ -15,6 +15,10 @@ from cohelm_models.task import Task
 
 GRACE_S = 1.0
 """How far the game's clock may run past a window before late samples are left out of it."""
+_MAX_STRETCH = 0.15
+"""In a window longer or shorter by this share, as after a pause, the sensors' counts mislead."""
+_LEFTOVERS_S = 3.0
+"""How long a game that was just stopped may go on ticking, before the new one starts."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class WindowCutter:
         self._index = 0
         self._anchor: tuple[float, float] | None = None
         """A time on the game's clock and its stamp, from which the next window is measured."""
+        self._first_heard_s = math.nan
+        self._has_cut = False
         self.offsets_s: dict[str, float] = {}
         """For each role, what brings its stamps to the recorder's clock."""
         self.elapsed_s = -math.inf
@@ -101,6 +107,8 @@ class WindowCutter:
         for role, sensor in self._sensors.items():
             shift_s = self._shift_s(role)
             measures |= sensor.meter.measure(start_s + shift_s, end_s + shift_s)
+        if abs((end_s - start_s) / self._task.window_s - 1) > _MAX_STRETCH:
+            measures = dict.fromkeys(measures, math.nan)
         features = dict.fromkeys(self._task.features, math.nan)
         features |= sensor_features(self._task, measures, self._rest)
         reported: dict[str, str] = {}
@@ -114,6 +122,7 @@ class WindowCutter:
             self._index, start_s + offset_s, end_s + offset_s, features, measures, reported
         )
         self._anchor = (self._boundary_s, end_s)
+        self._has_cut = True
         self._index += 1
         return window
 
@@ -131,14 +140,32 @@ class WindowCutter:
         mission_s = self._task.horizon * self._task.window_s
         if not (0 <= elapsed_s <= mission_s and math.isfinite(message.stamp_s)):
             return False
-        self.game_restarted |= elapsed_s < self.elapsed_s
-        if self.game_restarted or elapsed_s == self.elapsed_s:
+        just_joined = (
+            self._first_heard_s > self._task.clock.tick_s
+            and self.elapsed_s - self._first_heard_s < _LEFTOVERS_S
+            and not self.is_due
+            and not self._has_cut
+        )
+        if self._anchor is None or (just_joined and elapsed_s < self.elapsed_s):
+            self._first_heard_s = elapsed_s
+            self._start_from(elapsed_s, message)
+        elif self.game_restarted or elapsed_s < self.elapsed_s:
+            self.game_restarted = True
             return False
-        if self._anchor is None:
-            self._anchor = (elapsed_s, message.stamp_s)
-            self._index = max(0, math.ceil(elapsed_s / self._task.window_s) - 1)
+        elif elapsed_s == self._first_heard_s and not self._has_cut:
+            self._start_from(elapsed_s, message)  # The game is yet to start, and says so again.
+        elif elapsed_s == self.elapsed_s:
+            return False
+        elif just_joined and elapsed_s >= self._boundary_s:
+            self._start_from(elapsed_s, message)
         self.elapsed_s = elapsed_s
         return True
+
+    def _start_from(self, elapsed_s: float, message: Message) -> None:
+        self._clock.waiting.clear()
+        self._anchor = (elapsed_s, message.stamp_s)
+        is_opening = elapsed_s <= self._task.clock.tick_s
+        self._index = 0 if is_opening else int(elapsed_s // self._task.window_s)
 
     def _edges(self) -> tuple[float, float]:
         """The due window's stamps on the game's host, interpolated if its last message is lost."""
@@ -180,8 +207,10 @@ class WindowCutter:
             times = (self._elapsed_at(message) for message in waiting)
             start_s, end_s = self._boundary_s - self._task.window_s, self._boundary_s
         else:
-            margin_s = self._shift_s(role) + self._half_tick_s(start_s, end_s)
-            times = (message.stamp_s - margin_s for message in waiting)
+            half_tick_s = self._half_tick_s(start_s, end_s)
+            times = (message.stamp_s - self._shift_s(role) - half_tick_s for message in waiting)
+            if self._has_cut:
+                start_s -= 2 * half_tick_s  # What just missed the last cut counts in this window.
         too_old = count = 0
         for time_s in times:
             if time_s > end_s:

@@ -14,14 +14,19 @@ def leaps_s(last_stamp_s: float, stamps: Floats) -> dict[int, float]:
     """The steps, forwards or back, that no steady stream takes, by the sample that they reach."""
     steps_s = stamps - np.concatenate(((last_stamp_s,), stamps[:-1]))
     (places,) = np.nonzero((steps_s > JUMP_S) | (steps_s < -MAX_STEP_BACK_S))
-    return {int(at): float(steps_s[at]) for at in places}
+    # A backlog that is stamped as it leaves starts in the past, but it catches up at once.
+    return {
+        int(at): float(steps_s[at])
+        for at in places
+        if steps_s[at] > 0 or stamps[-1] < stamps[at] - steps_s[at] - MAX_STEP_BACK_S
+    }
 
 
 class ClockWatch:
     """Keeps the offset that brings one sensor's stamps to the recorder's clock.
 
     A step back can only be a jump. A step forwards is a dropout, unless it leaves the sensor
-    ahead of the game.
+    ahead of both the game and the recorder.
     """
 
     def __init__(self, rate_hz: float) -> None:
@@ -50,13 +55,13 @@ class ClockWatch:
         self._measured_s, self._last_stamp_s = measured_offset_s, float(stamps[-1])
         return max((at for at, step_s in leaps.items() if step_s < 0), default=None)
 
-    def settle(self, game_stamp_s: float) -> None:
+    def settle(self, game_stamp_s: float, now_s: float) -> None:
         """Judge the steps forwards, once the game has reached the end of a window."""
-        while self._forward_s and self._lead_s(game_stamp_s) > JUMP_S / 2:
+        while self._forward_s and self._lead_s(max(game_stamp_s, now_s)) > JUMP_S / 2:
             self.correction_s -= self._forward_s.pop(int(np.argmax(self._forward_s)))
         self._forward_s = []
         if abs(lead_s := self._lead_s(game_stamp_s)) > _OTHER_CLOCK_S:
             self.correction_s -= lead_s
 
-    def _lead_s(self, game_stamp_s: float) -> float:
-        return self._last_stamp_s + self.offset_s - game_stamp_s
+    def _lead_s(self, time_s: float) -> float:
+        return self._last_stamp_s + self.offset_s - time_s

@@ -64,8 +64,13 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    # A service manager's request to stop then closes recordings as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A request to stop, or a closed terminal, then closes recordings as Ctrl-C does.
+    for stop in signal.Signals:
+        if (
+            stop.name in ("SIGTERM", "SIGHUP", "SIGBREAK")
+            and signal.getsignal(stop) == signal.SIG_DFL
+        ):
+            signal.signal(stop, signal.default_int_handler)
 
 
 def main() -> None:

@@ -160,8 +160,10 @@ class GameLink:
         if isinstance(message, Ack) and message.mission == self.state.mission:
             self.acknowledged_seq = message.seq
         is_behind = self.acknowledged_seq != self.state.seq
-        if isinstance(message, Hello) or (
-            is_behind and (was_away or isinstance(message, GameHeartbeat))
+        if (
+            was_away
+            or isinstance(message, Hello)
+            or (is_behind and isinstance(message, GameHeartbeat))
         ):
             self._tell_game(self.state)
 

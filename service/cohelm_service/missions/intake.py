@@ -49,9 +49,9 @@ class Intake:
         if role == self._clock_role:
             self.game_stamp_s = stamps[-1] + offset_s
 
-    def cut(self) -> Window:
+    def cut(self, now_s: float) -> Window:
         for role, clock in self._clocks.items():
-            clock.settle(self.game_stamp_s)
+            clock.settle(self.game_stamp_s, now_s)
             self._set_offset(role, clock.offset_s)
         return self.cutter.cut()
 

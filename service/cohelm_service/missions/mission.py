@@ -23,10 +23,11 @@ from cohelm_models.journal import (
     Started,
     nan_as_none,
 )
+from cohelm_models.signals.cutter import Window
 from cohelm_models.signals.inputs import Input
-from cohelm_models.task import QUIT
+from cohelm_models.task import QUIT, TIME_UP
 from cohelm_service.link.protocol import Ack, End, Phase
-from cohelm_service.missions.applied import SettingsHistory
+from cohelm_service.missions.applied import AppliedSettings
 from cohelm_service.missions.intake import Intake
 from cohelm_service.missions.recorder import LINGER_S, Recorder
 from cohelm_service.missions.store import INTERRUPTED
@@ -76,10 +77,9 @@ class Mission:
         self._link = link
         self._publish = publish
         self._wanted = controller.opening
-        self._sent = SettingsHistory(self._task.start_settings)
-        self._confirmed: SettingsHistory | None = None
+        self._settings_seen = AppliedSettings(self._task, now_s)
         self._unacknowledged: set[int] = set()
-        self._game_answers = self._is_delivered = False
+        self._game_answers = False
         self._reported_end: tuple[End, float] | None = None
         self._now_s = self._game_heard_s = self._commanded_s = now_s
         self._due_since_s: float | None = None
@@ -109,8 +109,10 @@ class Mission:
             self._reported_end = self._reported_end or (report, self._now_s)
             return
         elapsed_s = self._game_time_s if report.elapsed_s is None else report.elapsed_s
-        self._confirmed = self._confirmed or SettingsHistory(self._task.start_settings)
-        self._confirmed.change(elapsed_s, report.applied)
+        # A reading from far ahead of the game's stream is left over from its last mission.
+        if elapsed_s > self._game_time_s + self._task.window_s:
+            elapsed_s = self._game_time_s
+        self._settings_seen.confirm(elapsed_s, report.applied)
         self._unacknowledged = {seq for seq in self._unacknowledged if seq > report.seq}
         self._game_answers = True
         self._note(
@@ -136,7 +138,7 @@ class Mission:
         if self.ended:
             return
         self._now_s = now_s
-        self._note_delivery()
+        self._settings_seen.follow_link(self._link.connected, self._game_time_s, now_s)
         while self.cutter.is_due and self._has_waited_enough():
             self._decide()
         if not self.cutter.is_due and (cause := self._end_cause()):
@@ -179,14 +181,13 @@ class Mission:
         self._due_since_s = None
         if self._unacknowledged:
             self._game_answers = False
-        window = self._intake.cut()
-        # The game's stream is the best witness, then its word; without either, what it was told.
-        span_s = (window.index * self._task.window_s, (window.index + 1) * self._task.window_s)
-        applied = (self._confirmed or self._sent).prevailing(*span_s) | window.reported
+        window = self._intake.cut(self._now_s)
+        # The game's own stream is the best witness, for the settings that it shows.
+        applied = self._settings_seen.in_window(window.index) | window.reported
         decision = self._wanted = self._controller.step(window.index, applied, window.features)
         self._last_window = window.index
         seq = self._command()
-        self._set_trouble(_trouble_of(decision))
+        self._set_trouble(_trouble_of(decision, self._unmeasured_sensors(window)))
 
         if math.isfinite(reward := window.features[self._task.reward]):
             self.score += reward
@@ -228,6 +229,14 @@ class Mission:
             self._command()
             self._set_trouble(f"The game's stream is silent: holding the fallback, {action}.")
 
+    def _unmeasured_sensors(self, window: Window) -> list[str]:
+        sources = (
+            feature.source
+            for feature in self._task.features.values()
+            if math.isnan(window.measures.get(feature.of, 0.0))
+        )
+        return [source for source in dict.fromkeys(sources) if source not in self.started.without]
+
     def _set_trouble(self, trouble: str | None) -> None:
         if trouble != self.trouble:
             self._note(Incident(mission=self.id, message=trouble or "All is measured again."))
@@ -237,43 +246,41 @@ class Mission:
         seq = self._link.command("mission", self.id, self._last_window, self._settings)
         self._commanded_s = self._now_s
         self._unacknowledged.add(seq)
-        self._is_delivered = False
-        self._note_delivery()
+        self._settings_seen.ask(self._settings, self._link.connected, self._game_time_s)
         return seq
 
-    def _note_delivery(self) -> None:
-        """A game that is away gets the command only when it returns."""
-        if self._link.connected and not self._is_delivered:
-            self._is_delivered = True
-            self._sent.change(self._game_time_s, self._settings)
-
     def _end_cause(self) -> str | None:
-        if self.cutter.game_restarted:
-            return INTERRUPTED
         if self._reported_end:
             # The report travels apart from the streams, and can overtake their last samples.
             end, heard_s = self._reported_end
             last_tick_s = math.inf if end.elapsed_s is None else end.elapsed_s
             caught_up = self._game_time_s + self._task.clock.tick_s > last_tick_s
-            waited_s = self._now_s - max(heard_s, self._commanded_s, self._game_heard_s)
+            waited_s = self._now_s - max(heard_s, self._commanded_s)
             settled = caught_up and not self._expects_acknowledgement and waited_s >= LINGER_S
             return end.cause if settled or waited_s >= _WAIT_FOR_GAME_S else None
-        if (message := self.cutter.newest_message) is None:
+        if self.cutter.game_restarted:
+            return INTERRUPTED
+        message = self.cutter.newest_message
+        if message is None or self.game_silent_s < _SILENCE_AFTER_ENDING_S:
             return None
-        if self.game_silent_s >= _SILENCE_AFTER_ENDING_S:
-            abandoned = self.game_silent_s >= _SILENCE_OF_A_LOST_GAME_S and not self._link.connected
-            return self._task.ending_shown_by(message) or (QUIT if abandoned else None)
-        return None
+        shown = self._task.ending_shown_by(message)
+        if self._link.connected:
+            # A game that acknowledges would have said so, if it had done more than pause.
+            return shown if shown == TIME_UP or not self._settings_seen.is_confirmed else None
+        return shown or (QUIT if self.game_silent_s >= _SILENCE_OF_A_LOST_GAME_S else None)
 
     def _note(self, entry: Entry) -> None:
         self.recorder.note(entry, self._stamp_s)
         self._publish(entry)
 
 
-def _trouble_of(decision: Decision) -> str | None:
-    if not decision.missing:
+def _trouble_of(decision: Decision, unmeasured: list[str]) -> str | None:
+    """`unmeasured` covers the recorded sensors, whether or not the controller reads them."""
+    if not (sources := decision.missing or unmeasured):
         return None
-    lost = f"No usable {' or '.join(decision.missing)} signal"
+    lost = f"No usable {' or '.join(sources)} signal"
+    if not decision.missing:
+        return f"{lost} in the last window."
     if decision.fallback:
         return f"{lost}: holding the fallback, {decision.action}."
     if decision.observation is None:

@@ -171,7 +171,11 @@ class Station:
             inlet.pull()
 
     def _begin(self, activity: Rest | Mission) -> None:
-        self.activity, self.notice, self._baseline = activity, None, None
+        self.activity, self.notice = activity, None
+        # A repeated rest may be cut short or turn out poor, so the last one is kept meanwhile.
+        repeater = activity.participant if isinstance(activity, Rest) else None
+        if not (repeater and self._baseline and self._baseline.participant == repeater):
+            self._baseline = None
         self._began_s = local_clock_s()
         self.discovery.keep_working_inlets = True
         for inlet in self.inlets.values():

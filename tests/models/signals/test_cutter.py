@@ -86,7 +86,7 @@ def test_a_gap_in_the_game_is_unmeasured_and_the_next_window_keeps_its_number():
 
 def test_joining_a_running_game_starts_at_its_window():
     cutter = new_cutter()
-    push_game(cutter, range(167, 181))
+    push_game(cutter, range(164, 181))
     late, whole = due_windows(cutter)
     assert (late.index, whole.index, whole.features["nav"]) == (16, 17, 20)
     assert math.isnan(late.features["nav"])
@@ -157,3 +157,32 @@ def test_a_paused_game_loses_no_message():
     ):
         cutter.push(role, stamps + 45 * (stamps > 14.5), values)
     assert [window.features["nav"] for window in due_windows(cutter)] == [20, 20, 20]
+
+
+def test_a_pause_leaves_the_sensors_unmeasured_and_a_ready_screen_does_not():
+    cutter = new_cutter(HEART)
+    cutter.push("heart", *ecg(0, 60))
+    stamps, values = numbers([0] * 20 + list(range(1, 21)))
+    cutter.push(NUMBERS.role, np.arange(40.0) + 5 * (stamps > 14), values)
+    ready, paused = due_windows(cutter)
+    assert (ready.start_s, ready.measures["hr_bpm"]) == (19, pytest.approx(60, abs=0.1))
+    assert math.isnan(paused.measures["hr_bpm"])
+
+
+@pytest.mark.parametrize("leftovers", [[37], [40], [39, 40], [599, 600]])
+def test_the_last_ticks_of_a_stopped_game_do_not_start_the_mission(leftovers):
+    cutter = new_cutter()
+    cutter.push(NUMBERS.role, -np.ones(len(leftovers)), numbers(leftovers)[1])
+    assert not cutter.is_due
+    push_game(cutter, range(1, 11))
+    (window,) = due_windows(cutter)
+    assert (window.index, window.features["nav"], cutter.game_restarted) == (0, 20, False)
+
+
+def test_a_game_that_ticks_faster_than_declared_loses_no_event():
+    cutter, navs = new_cutter(), []
+    for tenth in range(1, 301):
+        cutter.push(TEXTS.role, np.array([tenth / 10]), texts([1])[1])
+        cutter.push(NUMBERS.role, np.array([tenth / 10]), numbers([tenth // 10])[1])
+        navs += [window.features["nav"] for window in due_windows(cutter)]
+    assert navs[1:] == [200, 200]

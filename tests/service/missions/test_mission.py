@@ -229,3 +229,65 @@ def test_a_game_whose_stream_falls_silent_is_sent_the_fallback_once(bench_for):
     bench.wait(10)
     assert bench.commands[1:] == [TASK.safe_settings]
     assert "silent: holding the fallback, auto-on" in bench.mission.trouble
+
+
+def test_a_backlog_stamped_as_it_leaves_is_not_taken_for_a_jump(bench_for):
+    bench = bench_for()
+    bench.play(1, 12)
+    stamps, values = ecg(12, 14)
+    bench.mission.push("heart", stamps[-5:], values[:5], 0.0)
+    bench.mission.push("heart", stamps[5:], values[5:], 0.0)
+    bench.play(13, 14, heart=False)
+    bench.play(15, 30)
+    assert bench.decisions[-1].offsets_s["heart"] == 0
+
+
+def test_a_dropout_under_a_late_game_is_not_taken_for_a_jump(bench_for):
+    bench = bench_for()
+    for second in range(1, 23):
+        bench.now_s = second
+        if not 12 < second < 19:
+            bench.mission.push("heart", *ecg(second - 1, second), 0.0)
+        if second > 2:
+            bench.play(second - 2, second - 2, heart=False)
+    assert [decision.offsets_s["heart"] for decision in bench.decisions] == [0, 0]
+
+
+@pytest.mark.parametrize("daemon_stalls", [False, True])
+def test_a_game_that_hears_nothing_is_taken_to_be_in_its_safe_state(bench_for, daemon_stalls):
+    bench = bench_for("manual-off")
+    bench.acknowledge(0, mode="manual", alarms="off")
+    bench.play(1, 10)
+    if daemon_stalls:
+        bench.mission.push(TEXTS.role, *texts(range(11, 21)), 0.0)
+        bench.mission.push(NUMBERS.role, *numbers(range(11, 21), auto=1), 0.0)
+        bench.wait(10)
+        bench.wait(2)
+    else:
+        bench.connected = False
+        bench.play(11, 20, auto=1)
+    assert [d.applied for d in bench.decisions] == [TASK.actions["manual-off"], TASK.safe_settings]
+
+
+def test_a_reported_end_holds_although_the_game_goes_on_publishing(bench_for):
+    bench = bench_for()
+    bench.play(1, 12)
+    bench.mission.hear(End(mission="m", cause="heat", score=1))
+    bench.play(0, 0, heart=False)
+    assert bench.mission.ended.cause == "heat"
+
+
+def test_a_game_that_acknowledges_is_not_ended_by_a_pause_on_an_empty_battery(bench_for):
+    bench = bench_for()
+    bench.acknowledge(0, mode="manual")
+    bench.play(1, 5, battery=0)
+    bench.wait(10)
+    assert bench.mission.ended is None
+
+
+def test_a_flat_sensor_is_reported_even_when_no_bundle_reads_it(bench_for):
+    bench = bench_for()
+    stamps, values = ecg(0, 10)
+    bench.mission.push("heart", stamps, 0 * values, 0.0)
+    bench.play(1, 10, heart=False)
+    assert bench.mission.trouble == "No usable heart signal in the last window."
