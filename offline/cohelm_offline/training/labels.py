@@ -1,7 +1,7 @@
 """Labels from mission scores, and a split that keeps people apart (Angelotti 2023, step 2)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.errors import CohelmError
+from cohelm_models.task import QUIT
 from cohelm_models.windows import WindowTable
 
 LEVELS = ("non-performant", "performant")
@@ -48,6 +49,25 @@ def mission_scores(table: WindowTable) -> Floats:
     """Total rewards. An unmeasured window counts as the mean of its mission's others."""
     rewards = table.frame.groupby("mission", sort=False)[table.task.reward]
     return (rewards.sum() * (rewards.size() / rewards.count())).to_numpy(dtype=float)
+
+
+def played_out(table: WindowTable) -> WindowTable:
+    """Without the missions that were quit: their scores and their ends say nothing of the play."""
+    frame = table.frame
+    if "end" not in frame or not (cut_short := frame["end"].isin([QUIT])).any():
+        return table
+    kept = frame[~cut_short].reset_index(drop=True)
+    dropped, left = frame["mission"][cut_short].nunique(), kept["mission"].nunique()
+    if left < FEWEST_MISSIONS:
+        raise _too_little(
+            f"{dropped} mission(s) ended by {QUIT} and cannot be scored. That leaves {left}, and "
+            f"training needs at least {FEWEST_MISSIONS}"
+        )
+    note = (
+        f"Not used: {dropped} mission(s) that ended by {QUIT}. A score that was cut short gives no "
+        "label, and such an end is no game over."
+    )
+    return replace(table, frame=kept, notes=(*table.notes, note))
 
 
 def split_missions(table: WindowTable, measured: Bools, rng: np.random.Generator) -> Split:

@@ -17,7 +17,7 @@ from cohelm_offline.training.assembly import assemble, models_of
 from cohelm_offline.training.columns import choose_features
 from cohelm_offline.training.dynamics import MOST_ITERATIONS, Histories, fit_nominal, fit_sampled
 from cohelm_offline.training.forests import Tuning, train_classifiers
-from cohelm_offline.training.labels import LEVELS, Split, split_missions
+from cohelm_offline.training.labels import LEVELS, Split, played_out, split_missions
 from cohelm_offline.training.mdp_policy import MDP, plan_mdp
 from cohelm_offline.training.observations import balanced_accuracies, sample_observations
 from cohelm_offline.training.observers import (
@@ -67,6 +67,7 @@ def _train(
 ) -> Bundle:
     for_split, for_trees, for_models = map(np.random.default_rng, seeds_of(seed).spawn(3))
 
+    digest, table = table.digest, played_out(table)
     features, column_notes = choose_features(table)
     measured = np.isfinite(table.frame[list(features)].to_numpy(dtype=float)).all(axis=1)
     split = split_missions(table, measured, for_split)
@@ -81,7 +82,7 @@ def _train(
     mdp = plan_mdp(histories, model, seed)
 
     notes = (*table.notes, *column_notes, *_cautions(table, full.confusion), *fit_notes, mdp.note)
-    provenance = Provenance("thesis", seed, table.digest, table.simulated, notes=notes)
+    provenance = Provenance("thesis", seed, digest, table.simulated, notes=notes)
     bundle = assemble(
         table.task,
         full.classifiers,

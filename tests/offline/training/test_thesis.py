@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from cohelm_models.bundle import load_bundle
@@ -75,6 +76,14 @@ def test_a_seed_gives_one_bundle_with_one_worker_or_two(bundle):
     assert not np.array_equal(other.posterior.observation, bundle.posterior.observation)
 
 
+def test_missions_that_were_quit_change_nothing_but_the_notes(bundle):
+    stopped = FRAME.groupby("mission").head(3).assign(mission=lambda rows: rows["mission"] + "q")
+    with_quits = train(as_table(pd.concat([FRAME, stopped.assign(end="quit")])), **BRIEF)
+    assert np.array_equal(with_quits.posterior.transition, bundle.posterior.transition)
+    assert np.array_equal(with_quits.model.reward, bundle.model.reward)
+    assert "48 mission(s) that ended by quit" in with_quits.report
+
+
 def test_it_works_with_the_columns_and_cells_that_the_table_has():
     rng = np.random.default_rng(0)
     frame = FRAME.drop(columns=["participant", "alarms"]).assign(
@@ -99,6 +108,7 @@ def test_it_works_with_the_columns_and_cells_that_the_table_has():
         ({}, {"episodes": 0}, "episodes is 0"),
         ({}, {"jobs": 0}, "jobs is 0"),
         ({}, {"seed": -1}, "seed is -1"),
+        ({"end": "quit"}, {}, "48 mission.*ended by quit.*leaves 0"),
         ({"mode": "auto"}, {}, "0 in manual-on, 0 in manual-off.*random policy"),
         ({"nav": 1, "space": 1, "fires": 1}, {}, "no usable feature"),
         ({"nav": FRAME["nav"] * 1e40}, {}, "nav holds a value beyond"),
