@@ -5,6 +5,7 @@ game messages, so no raw sample is rendered.
 """
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from cohelm_models.signals.gaze import Fixations, gaze_measures
 from cohelm_models.signals.heart import Intervals, heart_measures
 from cohelm_models.task import firefighter_task
 from cohelm_models.windows import WindowTable
+from cohelm_offline.arguments import as_bundle
 
 _TASK = firefighter_task()
 _WINDOW_MESSAGES = round(_TASK.window_s / _TASK.clock.tick_s)
@@ -37,7 +39,7 @@ _Columns = dict[str, NDArray[Any]]
 def simulate(
     policy: str,
     *,
-    bundle: Bundle | None = None,
+    bundle: Bundle | Path | str | None = None,
     population: str | Population = "lab",
     people: int,
     missions: int,
@@ -55,6 +57,8 @@ def simulate(
         )
     if isinstance(population, str):
         population = population_named(population)
+    bundle = as_bundle(bundle) if bundle else None
+    _check_supplied(Controller(_TASK, policy, bundle))
     parts: list[_Columns] = []
     for person in range(people):
         participant = Participant(seed, population, person)
@@ -73,6 +77,16 @@ def simulate(
                 progress(len(parts), people * missions)
     frame = pd.DataFrame({key: np.concatenate([part[key] for part in parts]) for key in parts[0]})
     return WindowTable.from_frame(frame.assign(simulated=True), _TASK)
+
+
+def _check_supplied(controller: Controller) -> None:
+    """A controller that lacks a feature would play every mission on its fallback."""
+    lacking = [name for name in controller.needs if name not in _TASK.features]
+    if lacking and controller.is_adaptive:
+        raise CohelmError(
+            f"The bundle reads {', '.join(lacking)}, which simulated players do not supply, so "
+            f"{controller.policy} could never adapt. Train it on a table without such columns."
+        )
 
 
 def _padded(number: int, count: int) -> str:

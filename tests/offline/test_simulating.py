@@ -127,3 +127,9 @@ def test_an_adaptive_policy_acts_on_the_features_that_the_table_shows():
 def test_bad_requests_name_their_cause(change, cause):
     with pytest.raises(CohelmError, match=cause):
         simulate(**{"policy": "random", "people": 1, "missions": 1} | change)
+
+
+def test_a_bundle_that_reads_what_no_simulated_player_supplies_is_refused():
+    bundle = toy_bundle(classifiers=(stump("pupil"),) * 4)
+    with pytest.raises(CohelmError, match="reads pupil"):
+        simulate("selected", bundle=bundle, people=1, missions=1)

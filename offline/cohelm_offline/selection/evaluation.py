@@ -1,6 +1,7 @@
 """The scores that a bundle's policies earn under its nominal model."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -10,18 +11,24 @@ from cohelm_models.decision.candidate import ScoreSummary
 from cohelm_models.decision.chance import key_of
 from cohelm_models.decision.model import Ensemble
 from cohelm_models.errors import CohelmError
+from cohelm_offline.arguments import as_bundle
 from cohelm_offline.selection.episodes import simulate_scores
 
 MOST_EPISODES = 10_000_000
 
 
 def evaluate(
-    bundle: Bundle, policies: Sequence[str] | None = None, episodes: int = 100_000, seed: int = 0
+    bundle: Bundle | Path | str,
+    policies: Sequence[str] | str | None = None,
+    episodes: int = 100_000,
+    seed: int = 0,
 ) -> dict[str, Floats]:
     """Simulated scores, under the names that were asked for. By default, of every candidate."""
     if not 1 <= episodes <= MOST_EPISODES:
         raise CohelmError(f"episodes is {episodes:,}. It must be from 1 to {MOST_EPISODES:,}.")
-    asked = {name: bundle.policies[bundle.resolve(name)] for name in policies or bundle.policies}
+    bundle = as_bundle(bundle)
+    names = [policies] if isinstance(policies, str) else policies or bundle.policies
+    asked = {name: bundle.policies[bundle.resolve(name)] for name in names}
     model, horizon, key = bundle.model, bundle.task.horizon, key_of(seed)
     world = Ensemble.of([model])
     return {

@@ -88,3 +88,7 @@ def test_bad_requests_are_refused():
         evaluate(toy_bundle(), ["best"])
     with pytest.raises(CohelmError, match="episodes is 0"):
         evaluate(toy_bundle(), episodes=0)
+
+
+def test_a_bundle_and_a_policy_may_be_given_by_name():
+    assert list(evaluate("thesis", "random", episodes=10)) == ["random"]
