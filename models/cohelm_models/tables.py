@@ -121,7 +121,7 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
 
 
-def write_table(frame: pd.DataFrame, path: Path) -> None:
+def write_table(frame: pd.DataFrame, path: Path | str) -> None:
     """Write a CSV in one step. Counts have no decimals, and text cannot run as a formula."""
     tidy = frame.copy()
     for name, column in frame.items():
@@ -129,6 +129,11 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
             if (column.dropna() % 1 == 0).all() and not (column.abs() > 1e15).any():
                 tidy[name] = column.astype("Int64")
         elif pd.api.types.infer_dtype(column) == "string":
-            tidy[name] = column.str.replace(f"^(?={_FORMULA_START})", "'", regex=True)
-    with replacing(path) as draft:
+            tidy[name] = column.map({text: _defused(text) for text in column.dropna().unique()})
+    with replacing(Path(path)) as draft:
         tidy.to_csv(draft, index=False, lineterminator="\n", encoding="utf-8")
+
+
+def _defused(text: str) -> str:
+    could_run = re.match(_FORMULA_START, text) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if could_run else text

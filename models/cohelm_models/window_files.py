@@ -12,6 +12,8 @@ from cohelm_models.arrays import Floats
 from cohelm_models.errors import CohelmError
 from cohelm_models.tables import Sheet, read_sheet
 from cohelm_models.task import Task, firefighter_task
+from cohelm_models.title_units import to_seconds, to_unit_of
+from cohelm_models.undeclared_columns import sift_undeclared
 from cohelm_models.windows import IDENTIFIERS, REMARKS, WindowTable
 
 _ALIASES = {
@@ -31,22 +33,19 @@ def read_windows(path: Path | str, task: Task | None = None) -> WindowTable:
     sheet = read_sheet(Path(path), lambda row: sum(_plain(title) in names for title in row))
     known, others = _sort_columns(sheet, names)
 
-    columns = {name: _read_column(sheet, at, name, task) for name, at in known.items()}
-    seconds = columns.pop("time", None)
-    if seconds is not None and "window" not in columns:
-        columns["window"] = _windows_from_times(sheet, known["time"], task)
-    frame = pd.DataFrame({name: np.asarray(values) for name, values in columns.items()})
-
-    left_out = []
-    keys = [frame[name] for name in ("participant", "mission") if name in frame]
-    for title, at in others.items():
-        if sheet.holds_numbers(at) and keys and _varies_in_a_mission(sheet.numbers(at), keys):
-            frame[title] = sheet.numbers(at)
-        else:
-            left_out.append(title)
-    notes = [f"Left out, as text or as constant in each mission: {', '.join(left_out)}."]
+    frame = pd.DataFrame(
+        {
+            name: np.asarray(_read_column(sheet, at, name, task))
+            for name, at in known.items()
+            if name != "time"
+        }
+    )
+    if "time" in known and "mission" in known and "window" not in known:
+        frame["window"] = _windows_from_times(sheet, known["time"], frame, task)
+    features, notes = sift_undeclared(sheet, others, frame)
+    frame = pd.concat([frame, pd.DataFrame(features)], axis="columns")
     try:
-        return WindowTable.from_frame(frame, task, notes if left_out else ())
+        return WindowTable.from_frame(frame, task, notes)
     except CohelmError as error:
         raise CohelmError(f"{path}: {error}") from None
 
@@ -90,8 +89,20 @@ def _sort_columns(
             ranked.append((*names[plain], at))
         else:
             others[title] = at
-    # A column under its own name wins over an alias, such as a row counter called `id`.
-    return {name: at for name, _, at in sorted(ranked, reverse=True)}, others
+    return _choose_among_aliases(sheet, ranked), others
+
+
+def _choose_among_aliases(sheet: Sheet, ranked: list[tuple[str, int, int]]) -> dict[str, int]:
+    """A column under its own name wins over an alias, such as a row counter called `id`."""
+    best: dict[str, tuple[int, int]] = {}
+    for name, rank, at in sorted(ranked):
+        first_rank, first = best.setdefault(name, (rank, at))
+        if first_rank > 0 and not sheet.cells[first].equals(sheet.cells[at]):
+            raise CohelmError(
+                f"{sheet.path}: {sheet.titles[first]!r} and {sheet.titles[at]!r} could both be the "
+                f"{name}. Call that one {name}, and a column of people participant."
+            )
+    return {name: at for name, (_, at) in best.items()}
 
 
 def _read_column(sheet: Sheet, at: int, name: str, task: Task) -> Any:
@@ -108,7 +119,9 @@ def _read_column(sheet: Sheet, at: int, name: str, task: Task) -> Any:
     if name in task.settings:
         setting = task.settings[name]
         return _choices(sheet, at, {value: value for value in setting.values} | setting.spellings)
-    return sheet.cells[at] if name == "time" else sheet.numbers(at)
+    if name in task.features:
+        return sheet.numbers(at) * to_unit_of(task.features[name], sheet.titles[at])
+    return sheet.numbers(at)
 
 
 def _choices(sheet: Sheet, at: int, meanings: Mapping[str, Any]) -> "pd.Series[Any]":
@@ -127,13 +140,21 @@ def _whole_numbers(sheet: Sheet, at: int, values: Floats, reason: str) -> Floats
     return values
 
 
-def _windows_from_times(sheet: Sheet, at: int, task: Task) -> Floats:
+def _windows_from_times(sheet: Sheet, at: int, frame: pd.DataFrame, task: Task) -> Floats:
     """Times mark the ends of windows, as in Table 3.1, unless they start at zero."""
     reason = f"not a multiple of {task.window_s:g} s. Add a window column."
-    steps = _whole_numbers(sheet, at, sheet.numbers(at) / task.window_s, reason)
+    seconds = sheet.numbers(at) * to_seconds(sheet.titles[at])
+    steps = _whole_numbers(sheet, at, (seconds / task.window_s).round(9), reason)
+    if _may_count_down(pd.Series(steps), frame, task.horizon):
+        raise CohelmError(
+            f"{sheet.path}: {sheet.titles[at]} seems to count down, which would reverse every "
+            "mission. Add a window column, or give the time since the start, in rising order."
+        )
     return steps - 1 if (steps > 0).all() else steps
 
 
-def _varies_in_a_mission(values: Floats, keys: list["pd.Series[Any]"]) -> bool:
-    """What never does is an identifier or a total score, under whatever name."""
-    return bool(pd.Series(values).groupby(keys).nunique().max() > 1)
+def _may_count_down(steps: "pd.Series[float]", frame: pd.DataFrame, horizon: int) -> bool:
+    """It falls from row to row, or the missions share their highest time and not their lowest."""
+    missions = steps.groupby([frame[name] for name in ("participant", "mission") if name in frame])
+    falls = (missions.diff().dropna() == -1).mean() > 0.5
+    return bool(falls or (missions.max().min() >= horizon - 1 and missions.min().max() > 1))

@@ -58,6 +58,7 @@ class WindowTable:
         )
         _check_settings(frame, task)
         _check_sequence(frame)
+        _check_lengths(frame, task)
         if "end" in frame:
             frame["end"] = _mission_ends(frame)
         return cls(frame, task, tuple(features), tuple(notes))
@@ -89,7 +90,7 @@ class WindowTable:
             self.frame.to_csv(index=False, lineterminator="\n").encode()
         ).hexdigest()
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path | str) -> None:
         write_table(self.frame, path)
 
 
@@ -142,6 +143,16 @@ def _check_sequence(frame: pd.DataFrame) -> None:
         raise CohelmError(
             f"Mission {row['mission']} has no window {row['window'] - 1}. If it could not be "
             "measured, give it a row with its settings and empty features."
+        )
+
+
+def _check_lengths(frame: pd.DataFrame, task: Task) -> None:
+    lengths = frame.groupby("mission").size()
+    if lengths.max() > task.horizon:
+        raise CohelmError(
+            f"Mission {lengths.idxmax()} has {lengths.max()} windows, and a full one has "
+            f"{task.horizon}. If it is several missions, give each its own name, or add a "
+            "participant column."
         )
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,12 +67,14 @@ def test_the_spelling_of_the_thesis_is_read(read):
         "sub\tid\tmode\talarm\tHRn\tnav #\tfires #\tdAOI1 (sec)\tscore #\ttime (sec)\n"
         "19\t1\tA\tON\t6.9\t9\t2\t0.1\t27\t20\n"
         "19\t1\tM\tOFF\t6.2\t14\t0\t0.0\t27\t10\n"
+        "19\t1\tA\tOFF\t5.8\t3\t1\t0.2\t27\t30\n"
         "20\t1\tM\tON\t1.0\t3\t1\t0.4\t12\t10\n"
     )
     assert table.features == ("HRn", "nav", "fires", "dAOI1")
     assert table.frame[["mission", "window", "mode", "alarms"]].to_numpy().tolist() == [
         ["19/1", 0, "manual", "off"],
         ["19/1", 1, "auto", "on"],
+        ["19/1", 2, "auto", "off"],
         ["20/1", 0, "manual", "on"],
     ]
 
@@ -78,8 +82,39 @@ def test_the_spelling_of_the_thesis_is_read(read):
 def test_a_total_score_under_any_name_is_not_a_feature(read):
     table = read("mission,mode,fires,points,pupil,note\na,auto,1,3,2.5,x\na,auto,2,3,2.7,y\n")
     assert table.features == ("fires", "pupil")
-    assert "points, note" in table.notes[0]
+    assert table.notes[:2] == (
+        "Left out, as constant in each mission: points.",
+        "Left out, as text: note.",
+    )
     assert list(table.task.actions) == ["manual", "auto"]
+
+
+def test_identifiers_times_and_running_totals_are_not_features(read):
+    window = np.tile(np.arange(10), 2)
+    wavering = dict.fromkeys(("rowID", "window_id", "Start time (s)", "reaction_time"), window % 3)
+    frame = pd.DataFrame(
+        {"mission": np.repeat(["a", "b"], 10), "window": window, "mode": "auto", "fires": 1}
+        | wavering
+        | {"points": window // 2, "left": -window}
+    )
+    table = read(frame.sample(frac=1, random_state=0).to_csv(index=False))
+    assert table.features == ("fires", "reaction_time")
+    assert "only falling: points, left" in table.notes[1]
+    assert "does not declare them: reaction_time" in table.notes[2]
+
+
+def test_a_unit_of_time_in_a_title_is_converted(read):
+    table = read(
+        "mission,mode,fires (n),HRn [bpm],HRV (ms),dAOI1 (ms),dAOI2 (s),battery (%),time (ms)\n"
+        "a,auto,1,2,30,400,5,60,20000\n"
+    )
+    values = table.frame.loc[0, ["window", *table.features]].tolist()
+    assert values == pytest.approx([1, 2, 0.03, 1, 0.4, 5, 60])
+
+
+def timed(*missions):
+    rows = [f"{name},auto,0,{time}" for name, times in enumerate(missions) for time in times]
+    return "\n".join(["mission,mode,fires,time", *rows])
 
 
 @pytest.mark.parametrize(
@@ -101,6 +136,13 @@ def test_a_total_score_under_any_name_is_not_a_feature(read):
         (CLEAN.replace("0.25,time", "0.25,heat"), "more than one end"),
         (CLEAN.replace("dtank", "Fires"), "two columns named Fires"),
         ("mission,mode,fires\n1,auto,0\n2,auto,0\n1,auto,0\n", "mission 1 are not together"),
+        (timed(range(590, -1, -10)), "time seems to count down"),
+        (timed([570, 580, 590], [580, 590]), "time seems to count down"),
+        (timed(range(0, 610, 10)), "61 windows, and a full one has 60"),
+        ("id,run,mode,fires\n1,1,auto,0\n2,1,auto,0\n", "'id' and 'run' could both be the mission"),
+        (CLEAN.replace("HRn", "HRn (%)"), "that column is in bpm"),
+        (CLEAN.replace("HRn", "dAOI1 (%)"), "that column is a time"),
+        (CLEAN.replace("HRn", "nav (per s)"), "that column is a count"),
     ],
 )
 def test_what_is_ambiguous_or_wrong_is_refused_with_the_cause(read, saved, complaint):
@@ -129,9 +171,16 @@ def test_a_written_table_reads_back_exactly_and_holds_no_formula(tmp_path_factor
     frame = pd.DataFrame({"mission": name, "mode": "auto", "fires": 1.0, "HRn": values})
     table = WindowTable.from_frame(frame, firefighter_task())
     path = tmp_path_factory.mktemp("table") / "windows.csv"
-    table.write(path)
+    table.write(str(path))
     pd.testing.assert_frame_equal(read_windows(path).frame, table.frame, check_exact=True)
-    assert path.read_text("utf-8").splitlines()[1].lstrip('"')[0] not in "=+-@"
+    written = pd.read_csv(path, dtype=str)["mission"][0]
+    assert written[0] not in "=+-@" or re.fullmatch("[+-](1+,?1*|,1+)", written)
+
+
+def test_signed_numbers_are_written_as_they_are(tmp_path):
+    labels = pd.DataFrame({"state": ["-1", "+1.5", "-1+1", "=1"]})
+    tables.write_table(labels, str(tmp_path / "out.csv"))
+    assert (tmp_path / "out.csv").read_text().split() == ["state", "-1", "+1.5", "'-1+1", "'=1"]
 
 
 def test_a_participant_typed_in_two_ways_never_splits_a_mission(read):
