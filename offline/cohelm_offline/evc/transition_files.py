@@ -26,6 +26,7 @@ _TITLES = {
     "reward": "reward r",
     "next_state": "nextstate statenext state' s' snext nexts sprime s2 next to tostate nextobs "
     "nextobservation",
+    "participant": "participant participantid subject subjectid sub person",
     "episode": "episode episodeid trajectory trajectoryid",
     "step": "step t timestep",
     "done": "done terminal terminated",
@@ -38,16 +39,17 @@ _TRUE, _FALSE = ("1", "true", "yes"), ("0", "false", "no", "")
 def read_transitions(
     path: Path | str,
     *,
-    terminal: Sequence[str] = (),
-    start: Sequence[str] = (),
+    terminal: Sequence[str] | str = (),
+    start: Sequence[str] | str = (),
     unseen_reward: float | None = None,
 ) -> Batch:
     """Read a CSV file with a row for each transition. docs/evc.md gives the columns.
 
     terminal: states that end an episode, besides those that a `done` column shows.
     start: equally likely first states. By default, those of the table's episodes.
-    unseen_reward: for triples that have no row. By default the mean reward of their state and
-        action, or the table's lowest if that action was never tried there.
+    unseen_reward: for triples that have no row. By default the lower of the mean reward of their
+        state and action and that of reaching their next state; the table's lowest if either is
+        unknown.
     """
     check_size(Path(path), MAX_FILE_MB)
     sheet = read_sheet(Path(path), lambda row: len(set(map(_meaning, row)) - {None}))
@@ -100,15 +102,33 @@ def _read_rows(sheet: Sheet) -> pd.DataFrame:
         refuse("done", ~marks.isin(_TRUE + _FALSE), "not true or false.")
         rows["done"] = marks.isin(_TRUE)
     rows.loc[rows["done"] & (rows["next_state"] == ""), "next_state"] = END
-    for name in ("state", "action", "next_state", "episode"):
+    for name in ("state", "action", "next_state", "participant", "episode"):
         if name in rows:
             refuse(name, rows[name] == "", "but every row needs one.")
     refuse("count", rows["count"] < 0, "which is below 0.")
 
-    if "episode" not in rows:
-        return rows
-    rows["episode"] = _in_order(rows["episode"]).get_indexer(pd.Index(rows["episode"]))
-    return rows.sort_values([key for key in ("episode", "step") if key in rows], kind="stable")
+    return _by_episode(rows, sheet.path) if "episode" in rows else rows
+
+
+def _by_episode(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Episodes numbered from 0, though each participant may have numbered their own."""
+    keys = [rows[name] for name in ("participant", "episode") if name in rows]
+    ranks = [_in_order(key).get_indexer(pd.Index(key)) for key in keys]
+    episodes = np.unique(np.column_stack(ranks), axis=0, return_inverse=True)[1].ravel()
+    numbered = rows.assign(episode=episodes)
+    seen = numbered[numbered["count"] > 0]
+    if "step" in rows:
+        clashes, fault = seen.duplicated(["episode", "step"]), "repeats a step"
+    else:
+        reached = seen.groupby("episode")["next_state"].shift()
+        resumes = reached.notna() & (seen["episode"] != seen["episode"].shift())
+        clashes, fault = resumes & (seen["state"] != reached), "resumes in another state"
+    for line in seen.index[clashes][:1]:
+        raise CohelmError(
+            f"{path}, line {line}: episode {rows['episode'][line]} {fault}. Give each episode its "
+            "own name, or add a participant column if several people share that one."
+        )
+    return numbered.sort_values([key for key in ("episode", "step") if key in rows], kind="stable")
 
 
 def _tidy(label: str) -> str:
@@ -171,6 +191,8 @@ def _number_episodes(rows: pd.DataFrame) -> Ints:
     if "episode" in rows:
         return rows["episode"].to_numpy()
     goes_on = (rows["state"] == rows["next_state"].shift()) & ~rows["done"].shift(fill_value=True)
+    if "participant" in rows:
+        goes_on &= rows["participant"] == rows["participant"].shift()
     return np.cumsum(~goes_on.to_numpy()) - 1
 
 
@@ -187,7 +209,7 @@ def _route_endings(rows: pd.DataFrame) -> tuple["pd.Series[str]", list[str]]:
 
 
 def _find_states(labels: Sequence[str], states: "pd.Index[str]", role: str) -> Ints:
-    named = list(map(_tidy, labels))
+    named = list(map(_tidy, [labels] if isinstance(labels, str) else labels))
     for label in named:
         if label not in states:
             raise CohelmError(f"The {role} state {label!r} is not among: {_some(states)}.")
@@ -202,7 +224,9 @@ def _rewards(steps: Steps, counts: Floats, shape: tuple[int, ...], unseen: float
         total = steps.tally(shape, weights * steps.reward).sum(axes, keepdims=True)
         return np.where(mass > 0, total / np.where(mass > 0, mass, 1), otherwise)
 
-    guessed = mean(counts, steps.reward.min(), axes=(2,)) if unseen is None else unseen
+    # A reward may be for the action or for the arrival, so a guess exceeds neither.
+    acting, arriving = (mean(counts, steps.reward.min(), axes) for axes in ((2,), (0, 1)))
+    guessed = np.minimum(acting, arriving) if unseen is None else unseen
     return mean(counts, mean(np.ones_like(counts), guessed))
 
 

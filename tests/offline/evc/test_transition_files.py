@@ -55,10 +55,22 @@ def test_episodes_begin_where_the_rows_break_off(read):
 def test_rewards_of_seen_declared_and_unseen_triples(read):
     rows = f"{HEADER},count", "x,a,1,x,3", "x,a,5,x,1", "x,a,7,y,0", "y,a,-4,z,1"
     batch = read(*rows)
-    assert batch.rewards[0].tolist() == [[2, 7, 2], [-4, -4, -4], [-4, -4, -4]]
+    assert batch.rewards[0].tolist() == [[2, 7, -4], [-4, -4, -4], [-4, -4, -4]]
     assert read(*rows, unseen_reward=0).rewards[0].tolist() == [[2, 7, 0], [0, 0, -4], [0, 0, 0]]
     assert batch.counts[0, 0].tolist() == [4, 0, 0]
     assert batch.steps is None
+
+
+def test_an_unseen_successor_does_not_pay_the_goals_reward(read):
+    batch = read(HEADER, "hall,walk,0,door", "door,open,10,garden", terminal="garden")
+    assert np.argwhere(batch.rewards).tolist() == [[0, 0, 1]]
+
+
+def test_each_participant_has_their_own_episodes(read):
+    rows = "A,x,a,0,y,1,0", "B,y,a,0,x,1,0", "A,y,a,0,y,1,1", "B,x,a,0,x,1,1"
+    steps = read(f"participant,{HEADER},episode,step", *rows).steps
+    assert (steps.episode.tolist(), steps.state.tolist()) == ([0, 0, 1, 1], [0, 1, 1, 0])
+    assert read(f"subject,{HEADER}", "A,x,a,0,y", "B,y,a,0,x").steps.episode.tolist() == [0, 1]
 
 
 def test_a_state_is_terminal_only_when_the_user_says_so(read):
@@ -93,6 +105,8 @@ def test_labels_that_differ_only_in_case_are_pointed_out(read):
         ([HEADER, "x,a,much,y"], {}, "line 2: reward is 'much'"),
         ([HEADER, "x,a,1e99,y"], {}, "rewards holds 1e"),
         ([HEADER, "x,a,1,"], {}, "line 2: next_state is ''"),
+        ([f"{HEADER},episode,step", "x,a,1,y,7,0", "x,a,1,x,7,0"], {}, "3: episode 7 repeats"),
+        ([f"{HEADER},episode", "x,a,1,y,1", "x,a,1,y,2", "x,a,1,y,1"], {}, "4: episode 1 resumes"),
         ([DONE, "x,a,1,y,maybe"], {}, "not true or false"),
         ([f"{HEADER},count", "x,a,1,y,-1"], {}, "below 0"),
         ([f"{HEADER},count", "x,a,1,y,0"], {}, "Every count is 0"),

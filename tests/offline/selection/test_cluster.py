@@ -11,11 +11,14 @@ from functools import partial
 from operator import truediv
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
 from cohelm_models.errors import CohelmError
 from cohelm_offline.selection import cluster
 from cohelm_offline.selection.workers import open_workers
 from cohelm_offline.training.thesis import train
+from cohelm_service.cli.evc import evc
 from tests.offline.training.synthetic import QUICK, as_table, skill_frame
 from tests.processes import run, wait_until
 
@@ -65,7 +68,7 @@ def farm(tmp_path):
             process.wait()
 
 
-def test_a_cluster_that_loses_a_worker_trains_the_same_bundle(farm):
+def test_a_cluster_that_loses_a_worker_gives_the_same_bundle_and_evc_choice(farm):
     table, options = as_table(skill_frame()), QUICK | {"models": 600, "episodes": 20}
     doomed, _ = farm.hire(2)
 
@@ -76,6 +79,18 @@ def test_a_cluster_that_loses_a_worker_trains_the_same_bundle(farm):
     remote = train(table, cluster=farm.address, progress=sabotage, **options)
     assert doomed.wait(60) != 0
     assert remote.hash == train(table, **options).hash
+
+    assert evc_result(f"--cluster={farm.address}") == evc_result("--jobs=1")
+    with pytest.raises(CohelmError, match="no scheduler's address"):
+        evc_result("--cluster=?")
+
+
+def evc_result(where):
+    app = typer.Typer(add_completion=False)
+    app.command()(evc)
+    arguments = ["--env=chain", "--cap=500", "--deterministic", "--json", where]
+    outcome = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    return json.loads(outcome.stdout) | {"select_s": None}
 
 
 def test_work_runs_on_the_workers_and_stops_clearly_without_them(farm, monkeypatch):
