@@ -15,6 +15,7 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.journal import BundleReference, Started
 from cohelm_models.task import firefighter_task
 from cohelm_models.windows import WindowTable
+from cohelm_offline.arguments import as_bundle
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission
 from cohelm_offline.importing.sources import Found, join_windows, read_sources
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 
 def replay(
     source: Path | str,
-    bundle: Bundle | None = None,
+    bundle: Bundle | Path | str | None = None,
     policy: str | None = None,
     seed: int = 0,
     lab: Lab | None = None,
@@ -39,6 +40,7 @@ def replay(
     policy is given. Any other source needs a bundle, and takes its selected policy by default.
     A folder gives every mission in it. `notify` is told what was lost or left out.
     """
+    bundle = as_bundle(bundle) if bundle else None
     found, notes = read_sources([source], lab or Lab())
     frames: list[pd.DataFrame] = []
     others: list[Found] = []
@@ -53,11 +55,8 @@ def replay(
         if bundle is None:
             path = others[0][0]
             raise CohelmError(f"{path} does not say which bundle to replay with. Give --bundle.")
-        only = others[0][1]
-        table = only if isinstance(only, WindowTable) else join_windows(others)
-        notes += [
-            f"Replayed without {name}: it is not there." for name in absent_sensors(table, bundle)
-        ]
+        table = join_windows(others)
+        notes += _assumptions(table, bundle)
         frames.append(replay_table(table, bundle, policy or SELECTED, seed))
     for note in notes:
         notify(note)
@@ -86,14 +85,23 @@ def replay_table(
 
 
 def absent_sensors(table: WindowTable, bundle: Bundle) -> list[str]:
-    """Those that the bundle reads and the table has no column of, and so never had."""
+    """Those that the bundle reads and the table has no value of, and so never had."""
 
     def sources(features: Iterable[str]) -> set[str]:
         return {
             table.task.features[name].source for name in features if name in table.task.features
         }
 
-    return sorted(set(SENSORS) & sources(bundle.features) - sources(table.features))
+    measured = (name for name in table.features if table.frame[name].notna().any())
+    return sorted(set(SENSORS) & sources(bundle.features) - sources(measured))
+
+
+def _assumptions(table: WindowTable, bundle: Bundle) -> Iterator[str]:
+    for sensor in absent_sensors(table, bundle):
+        yield f"Replayed without {sensor}: it is not there."
+    for name, value in bundle.task.start_settings.items():
+        if name not in table.task.settings:
+            yield f"Replayed with {name} {value} throughout: these missions do not record {name}."
 
 
 def _replay_own(

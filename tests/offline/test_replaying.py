@@ -13,6 +13,7 @@ from cohelm_models.window_files import read_windows
 from cohelm_offline.importing.missions import cut_mission
 from cohelm_offline.importing.sources import import_windows, read_recording
 from cohelm_offline.replaying import replay
+from cohelm_offline.simulating import simulate
 from tests.offline.importing.studies import study, write_xdf
 from tests.processes import result_of
 
@@ -103,3 +104,31 @@ def test_a_newer_format_and_a_changed_bundle_are_refused(recordings, tmp_path):
 def test_another_recorders_file_needs_a_bundle(tmp_path):
     with pytest.raises(CohelmError, match="Give --bundle"):
         replay(write_xdf(tmp_path / "a.xdf", study()))
+
+
+@pytest.fixture(scope="module")
+def windows():
+    return simulate("random", people=2, missions=1).frame.groupby("mission").head(5)
+
+
+def test_a_folder_of_tables_is_replayed_whole_and_says_what_it_assumes(windows, tmp_path):
+    for name, rows in windows.drop(columns="alarms").groupby("mission"):
+        write_table(rows, tmp_path / f"record_{name}.csv")
+    notes = []
+    assert len(replay(tmp_path, "demo", notify=notes.append)) == len(windows)
+    assert notes == ["Replayed with alarms on throughout: these missions do not record alarms."]
+
+
+def test_a_sensor_that_is_never_measured_is_absent_and_one_that_stops_is_lost(windows, tmp_path):
+    sensed = windows.filter(regex="^HR|AOI").columns
+
+    def replayed(frame):
+        write_table(frame, tmp_path / "windows.csv")
+        return replay(tmp_path / "windows.csv", "demo", "pomdp-0.98")
+
+    empty = replayed(windows.assign(**dict.fromkeys(sensed, float("nan"))))
+    pd.testing.assert_frame_equal(empty, replayed(windows.drop(columns=sensed)))
+    assert not empty["fallback"].any()
+    lost = replayed(windows.assign(**windows[sensed].where(windows["window"] == 0, axis=0)))
+    assert lost["fallback"].tolist() == [False, False, False, True, True] * 2
+    assert lost["probability"].isna().equals(lost["fallback"])

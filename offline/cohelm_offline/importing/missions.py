@@ -8,7 +8,7 @@ from itertools import takewhile
 import pandas as pd
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Decided, Ended, Started, StreamAttached, nan_as_none
+from cohelm_models.journal import Decided, Ended, Overridden, Started, StreamAttached, nan_as_none
 from cohelm_models.signals.cutter import Window, WindowCutter
 from cohelm_models.signals.inputs import Input
 from cohelm_models.task import QUIT, Task
@@ -34,6 +34,8 @@ class RecordedMission:
     decisions: list[Decided] = field(default_factory=list)
     """What cohelm decided at each window; empty unless the file tells it of all of them."""
     notes: tuple[str, ...] = ()
+    opening_overridden: bool = False
+    """Whether the operator overrode the policy before its first decision."""
 
     def rows(self) -> pd.DataFrame:
         """Its part of a window table."""
@@ -51,7 +53,7 @@ class RecordedMission:
 
     def _action_probabilities(self) -> Iterator[float]:
         """The chance that each window had of its settings, where the policy chose them."""
-        yield 1.0 if self.windows[0].index == 0 else math.nan
+        yield 1.0 if self.windows[0].index == 0 and not self.opening_overridden else math.nan
         for before, applied in zip(self.decisions, self.applied[1:], strict=False):
             yield (before.settings == applied and before.probability) or math.nan
 
@@ -126,6 +128,11 @@ def _as_it_ran(recording: Recording, started: Started) -> RecordedMission:
         started,
         decisions,
         tuple(_describe_changes(windows, decisions, started)),
+        opening_overridden=any(
+            override.action and override.seq < first.seq
+            for first in decisions[:1]
+            for override in recording.entries(Overridden)
+        ),
     )
 
 
@@ -192,6 +199,11 @@ def _from_streams_alone(recording: Recording, cast: Cast, clock: TimedStream) ->
     ]
     cause = "The rest before it was too poor" if rest else "No rest is marked before it"
     notes = [f"{cause}, so {' and '.join(unmeasured)} are unmeasured."] if unmeasured else []
+    if gaps := [str(each.index) for each in windows if settings.keys() - each.reported.keys()]:
+        notes.append(
+            f"The game's stream does not give {' and '.join(settings)} in window "
+            f"{', '.join(gaps)}. The last settings known stand in, and may be wrong."
+        )
     return RecordedMission(
         recording.name,
         recording.participant,

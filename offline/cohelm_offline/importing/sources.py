@@ -23,6 +23,7 @@ Found: TypeAlias = tuple[Path, RecordedMission | WindowTable]
 Progress: TypeAlias = Callable[[int, int], None]
 
 _TABLE_SUFFIXES = (".csv", ".tsv")
+_DATA_FOLDER_MARK = "cohelm.sqlite"
 _SENSOR_TYPES = ("ecg", "gaze", "rr", "ibi")
 
 
@@ -39,7 +40,7 @@ def read_recording(path: Path | str) -> Recording:
 
 
 def import_windows(
-    sources: Iterable[Path | str],
+    sources: Iterable[Path | str] | Path | str,
     progress: Progress | None = None,
     lab: Lab | None = None,
     participant: str | None = None,
@@ -48,6 +49,8 @@ def import_windows(
 
     `participant` is for every mission that has no code from cohelm or from its table.
     """
+    if isinstance(sources, Path | str):
+        sources = [sources]
     found, notes = read_sources(sources, lab or Lab(), progress)
     if participant is not None:
         if not (code := participant.strip()):
@@ -104,7 +107,8 @@ def join_windows(found: Sequence[Found], notes: Sequence[str] = ()) -> WindowTab
         notes = [*notes, "Missions without a participant code each count as a participant."]
     if "simulated" in frame:
         frame["simulated"] = frame["simulated"].eq(True)
-    never_measured = [name for name in task.features if name in frame and frame[name].isna().all()]
+    optional = [name for name in task.features if name in frame and name != task.reward]
+    never_measured = [name for name in optional if frame[name].isna().all()]
     return WindowTable.from_frame(frame.drop(columns=never_measured), task, notes)
 
 
@@ -145,7 +149,7 @@ def _files(source: Path) -> list[Path]:
     """A folder stands for its missions; a data folder keeps them under `recordings`."""
     if not source.is_dir():
         return [source]
-    folder = source / "recordings" if (source / "recordings").is_dir() else source
+    folder = source / "recordings" if (source / _DATA_FOLDER_MARK).is_file() else source
     found = [path for path in sorted(folder.rglob("*")) if path.is_file() and _is_recording(path)]
     if not found:
         raise CohelmError(f"{source} holds no recordings (*.xdf) and no record files (record_*).")

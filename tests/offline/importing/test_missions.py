@@ -51,6 +51,16 @@ def test_a_repeated_or_late_message_starts_no_mission(imported):
     assert imported(clock, words).frame["nav"].tolist() == [20, 20, 20]
 
 
+def test_settings_that_are_guessed_through_a_gap_are_named(imported):
+    clock, words = game(0, 50, auto=1)
+    heard = (clock.times_s <= 10) | (clock.times_s > 30)
+    table = imported(
+        replace(clock, times_s=clock.times_s[heard], values=clock.values[heard]), words
+    )
+    assert set(table.frame["mode"]) == {"auto"}
+    assert "does not give mode in window 1, 2." in table.notes[0]
+
+
 def test_a_false_start_is_left_out_and_named(imported):
     table = imported(*map(joined, game(0, 4), game(20, 10)))
     assert table.frame["mission"].tolist() == ["a-2"]

@@ -19,7 +19,7 @@ class Bench:
 
     connected = True
 
-    def __init__(self, path, policy="random", bundle=None):
+    def __init__(self, path, policy="random", bundle=None, without=()):
         self.commands, self.journal, self.now_s = [], [], 0.0
         started = Started(
             mission="m",
@@ -29,10 +29,11 @@ class Bench:
             policy=policy,
             seed=5,
             bundle=bundle and BundleReference(location="demo", hash=bundle.hash),
+            without=without,
             rest={"hr_bpm": 55.0, "sdnn_ms": 10.0},
             task=TASK,
         )
-        controller = Controller(TASK, policy, bundle, started.seed)
+        controller = Controller(TASK, policy, bundle, started.seed, without)
         self.mission = Mission(started, controller, self, Recorder(path), self.journal.append, 0.0)
         for source in (HEART, TEXTS, NUMBERS):
             self.mission.attach(source, source.description.to_xml())
@@ -174,6 +175,24 @@ def test_a_recording_imports_with_the_chance_of_each_windows_action(bench_for, t
     assert frame["HRn"].tolist() == pytest.approx([5] * 3, abs=0.1)
     assert (set(frame["participant"]), set(frame["end"])) == ({"p1"}, {"quit"})
     assert "nAOI1" not in frame
+
+
+def test_an_override_in_the_first_window_leaves_it_no_chance(bench_for, tmp_path):
+    bench = bench_for("random")
+    bench.mission.set_override("auto-off")
+    bench.play(1, 10, auto=1)
+    bench.mission.finish("stopped")
+    assert import_windows(tmp_path / "m.xdf").frame["action_probability"].isna().all()
+
+
+@pytest.mark.parametrize("without", [(), ("heart", "gaze")])
+def test_a_mission_with_no_sensors_replays_as_it_was_started(bench_for, tmp_path, without):
+    bench = bench_for("pomdp-0.98", load_bundle("demo"), without)
+    bench.play(1, 40, heart=False)
+    bench.mission.finish("stopped")
+    replayed = replay(tmp_path / "m.xdf")
+    assert replayed["belief"].tolist() == [decision.belief for decision in bench.decisions]
+    assert replayed["fallback"].tolist() == [False, False, not without, not without]
 
 
 @pytest.mark.parametrize("jump_s", [200_000, 40, 8, -8, -200_000])
