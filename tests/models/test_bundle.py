@@ -82,6 +82,12 @@ def test_only_a_bundle_is_ever_replaced_and_only_on_request(folder):
     assert list(folder.parent.iterdir()) == [folder]
 
 
+def test_the_working_directory_is_never_replaced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(CohelmError, match="working directory"):
+        check_destination(".", overwrite=True)
+
+
 def test_an_empty_or_absent_folder_takes_a_bundle(tmp_path):
     check_destination(tmp_path / "a" / "b")
     assert not list(tmp_path.iterdir())

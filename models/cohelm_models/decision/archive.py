@@ -45,6 +45,11 @@ def check_destination(path: Path | str, overwrite: bool = False) -> None:
     try:
         if path.exists() and not (path.is_dir() and not any(path.iterdir())):
             _check_replaceable(path, overwrite)
+        if path.exists() and path.samefile(Path()):
+            raise CohelmError(
+                f"{path} is the working directory, which saving a bundle would replace. "
+                "Name a new folder, or run this from outside it."
+            )
         nearest = next(folder for folder in path.parents if folder.exists())
         with tempfile.TemporaryDirectory(dir=nearest):
             pass

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cohelm_service.cli.output import AsJson, Seed, check_apart, progress_bars, report, say
+from cohelm_service.cli.output import (
+    AsJson,
+    Seed,
+    check_apart,
+    progress_bars,
+    report,
+    say,
+    write_output,
+)
 
 if TYPE_CHECKING:
     from cohelm_models.windows import WindowTable
@@ -31,7 +39,7 @@ def read_lab(path: Path | None) -> "Lab":
 
 def import_sources(
     sources: Annotated[
-        list[Path], typer.Argument(help="XDF files, record files, tables, or folders of them.")
+        list[Path], typer.Argument(help="XDF files, record files, folders of them, or tables.")
     ],
     out: _Out,
     config: LabFile = None,
@@ -43,7 +51,7 @@ def import_sources(
     """Turn recordings into a window table."""
     from cohelm_offline.importing.sources import import_windows
 
-    check_apart(out, sources)
+    check_apart(out, sources, ["mission", "window"])
     lab = read_lab(config)
     with progress_bars() as advance:
         table = import_windows(sources, partial(advance, "Reading files"), lab, participant)
@@ -64,7 +72,7 @@ def simulate(
     from cohelm_models.bundle import load_bundle
     from cohelm_offline import simulating
 
-    check_apart(out, [])
+    check_apart(out, [], ["mission", "window", "action_probability", "simulated"])
     with progress_bars() as advance:
         table = simulating.simulate(
             policy,
@@ -95,16 +103,15 @@ def replay(
 ) -> None:
     """Write the beliefs and actions that a bundle gives on missions already played."""
     from cohelm_models.bundle import load_bundle
-    from cohelm_models.tables import write_table
     from cohelm_offline import replaying
 
-    check_apart(out, [source])
+    check_apart(out, [source], ["mission", "window", "belief", "action"])
     loaded = load_bundle(bundle) if bundle else None
     if loaded and loaded.simulated:
         say(f"The bundle {bundle} was trained on simulated players.")
     notes: list[str] = []
     decisions = replaying.replay(source, loaded, policy, seed, read_lab(config), notes.append)
-    write_table(decisions, out)
+    write_output(decisions, out)
     for note in notes:
         say(note)
     simulated = "simulated" in decisions and bool(decisions["simulated"].any())
@@ -120,7 +127,7 @@ def replay(
 
 
 def _write_windows(table: "WindowTable", out: Path, as_json: bool) -> None:
-    table.write(out)
+    write_output(table.frame, out)
     for note in table.notes:
         say(note)
     scores = table.frame.groupby("mission")[table.task.reward].sum()

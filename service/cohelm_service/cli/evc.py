@@ -17,6 +17,7 @@ from cohelm_service.cli.output import (
     progress_bars,
     report,
     say,
+    write_output,
 )
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 _EXPERIMENT_BATCHES = {"ring": 100, "chain": 100, "lake": 3}
 _CANDIDATES_SHOWN = 12
+_POLICY_COLUMNS = ["state", "action", "probability"]
 _FILE_OPTIONS = {"file", "terminal", "start", "unseen_reward"}
 _EXPERIMENT_OPTIONS = {"experiment", "batches", "env", "jobs", "cluster", "seed", "as_json"}
 
@@ -79,7 +81,7 @@ def evc(
     """Choose a risk-aware policy for an MDP from a batch of transitions."""
     _check_options(context)
     if out:
-        check_apart(out, [file] if file else [])
+        check_apart(out, [file] if file else [], _POLICY_COLUMNS)
 
     from cohelm_offline.evc import Settings, environment, read_transitions, select
     from cohelm_offline.evc.selection import load_kernels
@@ -210,24 +212,21 @@ def _as_text(result: dict[str, Any]) -> str:
 def _write_policy(policy: dict[str, dict[str, float]], out: Path) -> None:
     import pandas as pd
 
-    from cohelm_models.tables import write_table
-
     rows = [(state, *choice) for state, odds in policy.items() for choice in odds.items()]
-    write_table(pd.DataFrame(rows, columns=["state", "action", "probability"]), out)
+    write_output(pd.DataFrame(rows, columns=_POLICY_COLUMNS), out)
 
 
 def _run_experiment(
     folder: Path, batches: dict[str, int], seed: int, workers: "Workers"
 ) -> tuple[dict[str, Any], str]:
-    from cohelm_models.tables import write_table
     from cohelm_offline.evc.experiment import run_experiment, summarize_gains
     from cohelm_offline.evc.figure import draw_selection_rates
 
     folder.mkdir(parents=True, exist_ok=True)
     trials = run_experiment(batches, seed, workers)
     gains = summarize_gains(trials).round(4).reset_index()
-    write_table(trials, folder / "evc-trials.csv")
-    write_table(gains, folder / "evc-gains.csv")
+    write_output(trials, folder / "evc-trials.csv")
+    write_output(gains, folder / "evc-gains.csv")
     draw_selection_rates(trials, folder / "evc-selection-rates.png")
     table = columns(
         list(gains.columns),

@@ -15,6 +15,7 @@ from cohelm_service.cli.output import (
     progress_bars,
     report,
     say,
+    write_output,
 )
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ def evaluate(
     from cohelm_offline.selection import evaluation
 
     if scores:
-        check_apart(scores, [])
+        check_apart(scores, [], ["policy", "score"])
     loaded = load_bundle(bundle)
     asked = policy or list(loaded.policies)
     candidates = [name for name in asked if name != POMCP]
@@ -126,10 +127,8 @@ def evaluate(
     if scores:
         import pandas as pd
 
-        from cohelm_models.tables import write_table
-
         parts = [pd.DataFrame({"policy": name, "score": each}) for name, each in simulated.items()]
-        write_table(pd.concat(parts, ignore_index=True), scores)
+        write_output(pd.concat(parts, ignore_index=True), scores)
     summaries = {name: asdict(evaluation.summarize(simulated[name])) for name in asked}
     result = {"policies": summaries, "selected": loaded.selected, "simulated": loaded.simulated}
     origin = ", itself learned from simulated players" if loaded.simulated else ""

@@ -1,5 +1,6 @@
 """How every command talks: results on standard output, everything else on standard error."""
 
+import csv
 import json
 import math
 import sys
@@ -7,11 +8,14 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 import typer
 
 from cohelm_models.errors import CohelmError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes all that is drawn at random.")]
@@ -41,14 +45,43 @@ def columns(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     )
 
 
-def check_apart(out: Path, sources: Iterable[Path]) -> None:
-    """Refuse, before any work is done, an output that would destroy something."""
+def check_apart(out: Path, sources: Iterable[Path], titles: Iterable[str]) -> None:
+    """Refuse, before any work is done, an output that would destroy something.
+
+    `titles` are the columns that the command always writes. `write_output` checks the rest.
+    """
     if out.is_dir():
         raise CohelmError(f"{out} is a folder. Give the name of a CSV file.")
     if out.suffix.lower() not in (".csv", "") and out.exists():
         raise CohelmError(f"{out} exists and is not a CSV file. Give another name.")
     if any(out.resolve() == source.resolve() for source in sources):
         raise CohelmError(f"{out} is also an input, which would be lost. Give another name.")
+    if (header := _header_of(out)) and not set(titles) <= set(header):
+        raise _another_table(out)
+
+
+def write_output(frame: "pd.DataFrame", out: Path) -> None:
+    """Write a CSV, which may replace only one with the same header."""
+    from cohelm_models.tables import write_table
+
+    if (header := _header_of(out)) and header != list(frame.columns):
+        raise _another_table(out)
+    write_table(frame, out)
+
+
+def _header_of(path: Path) -> list[str]:
+    """Empty if there is no file, or nothing in it to lose."""
+    if not path.is_file() or not path.stat().st_size:
+        return []
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return next(csv.reader([file.readline(csv.field_size_limit())])) or [""]
+
+
+def _another_table(out: Path) -> CohelmError:
+    return CohelmError(
+        f"{out} exists, with other columns than this command writes. Give another name, or "
+        "delete it first."
+    )
 
 
 @contextmanager
