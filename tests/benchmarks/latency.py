@@ -6,6 +6,7 @@ of its command, with the recorder on and the console open in a browser.
 """
 
 import itertools
+import logging
 import os
 import secrets
 import shutil
@@ -115,6 +116,7 @@ def describe(name, values_ms):
 
 
 def main():
+    logging.disable(logging.INFO)  # A peer turns it on as it is imported.
     os.environ[SESSION_VARIABLE] = f"cohelm-test-{secrets.token_hex(4)}"
     with tempfile.TemporaryDirectory() as folder:
         with serving(folder, "--bundle=demo") as served, console_open(served):

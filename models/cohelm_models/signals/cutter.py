@@ -1,6 +1,7 @@
 """Cutting a mission's streams into windows: the one path from samples to features."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ GRACE_S = 1.0
 """How far the game's clock may run past a window before late samples are left out of it."""
 _MAX_STRETCH = 0.15
 """In a window longer or shorter by this share, as after a pause, the sensors' counts mislead."""
+_INSTANT_S = 1e-6
 _LEFTOVERS_S = 3.0
 """How long a game that was just stopped may go on ticking, before the new one starts."""
 
@@ -167,9 +169,12 @@ class WindowCutter:
         is_opening = elapsed_s <= self._task.clock.tick_s
         self._index = 0 if is_opening else int(elapsed_s // self._task.window_s)
 
+    def _messages_before(self, elapsed_s: float) -> int:
+        return bisect_left(self._clock.waiting, elapsed_s, key=self._elapsed_at)
+
     def _edges(self) -> tuple[float, float]:
         """The due window's stamps on the game's host, interpolated if its last message is lost."""
-        closing = next(m for m in self._clock.waiting if self._elapsed_at(m) >= self._boundary_s)
+        closing = self._clock.waiting[self._messages_before(self._boundary_s)]
         closing_s = self._elapsed_at(closing)
         anchor_s, anchor_stamp = self._anchor or (closing_s, closing.stamp_s)
         pace = 1.0
@@ -202,20 +207,17 @@ class WindowCutter:
 
     def _message_counts(self, role: str, start_s: float, end_s: float) -> tuple[int, int]:
         """How many of a game stream's waiting messages precede the window, and fall in it."""
-        waiting = self._games[role].waiting
         if role == self._clock_role:
-            times = (self._elapsed_at(message) for message in waiting)
-            start_s, end_s = self._boundary_s - self._task.window_s, self._boundary_s
-        else:
-            half_tick_s = self._half_tick_s(start_s, end_s)
-            times = (message.stamp_s - self._shift_s(role) - half_tick_s for message in waiting)
-            if self._has_cut:
-                start_s -= 2 * half_tick_s  # What just missed the last cut counts in this window.
+            too_old = self._messages_before(self._boundary_s - self._task.window_s + _INSTANT_S)
+            return too_old, self._messages_before(self._boundary_s + _INSTANT_S) - too_old
+        half_tick_s, shift_s = self._half_tick_s(start_s, end_s), self._shift_s(role)
+        # What just missed the last cut counts in this window.
+        first_s = start_s + shift_s + (-half_tick_s if self._has_cut else half_tick_s)
         too_old = count = 0
-        for time_s in times:
-            if time_s > end_s:
+        for message in self._games[role].waiting:
+            if message.stamp_s > end_s + shift_s + half_tick_s:
                 break
-            if time_s <= start_s and not count:
+            if message.stamp_s <= first_s and not count:
                 too_old += 1
             else:
                 count += 1

@@ -1,18 +1,22 @@
 """Features from the game's own messages."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats, Ints
-from cohelm_models.task import Channel, Feature, Task
+from cohelm_models.compiled import kernel
+from cohelm_models.task import Channel, Task
 
 Messages = Mapping[str, NDArray[Any]]
 """One array a channel: numbers (n,), flags (n, flags) or counts of tokens (n, tokens)."""
 
 _FLAGS = {"true": 1.0, "false": 0.0}
+_KINDS = ("gauge", "change", "count", "falls")
+_GAUGE, _CHANGE, _COUNT, _FALLS = range(len(_KINDS))
 
 
 def parse_field(channel: Channel, text: str) -> list[float]:
@@ -28,33 +32,68 @@ def parse_field(channel: Channel, text: str) -> list[float]:
     return [_FLAGS.get(item, np.nan) for item in items]
 
 
+class GameFeatures:
+    """The features that some channels allow, from a table with a row for each message.
+
+    The table's columns are those of `channels`, side by side: one for a number, and one for each
+    flag or token.
+    """
+
+    def __init__(self, task: Task, channels: Sequence[str]) -> None:
+        features = {
+            name: feature
+            for name, feature in task.features.items()
+            if feature.source == "game" and feature.of in channels
+        }
+        self.names = tuple(features)
+        self.channels = [task.channels[of] for of in dict.fromkeys(f.of for f in features.values())]
+        widths = [len(channel.tokens) or channel.flags or 1 for channel in self.channels]
+        places = {
+            channel.name: range(end - width, end)
+            for channel, width, end in zip(self.channels, widths, accumulate(widths), strict=True)
+        }
+        terms = []
+        for at, feature in enumerate(features.values()):
+            columns, tokens = places[feature.of], task.channels[feature.of].tokens
+            chosen = [columns[tokens.index(token)] for token in feature.tokens] or columns
+            terms += [(at, _KINDS.index(feature.kind), column) for column in chosen]
+        self._terms = np.array(terms, np.int64).reshape(-1, 3)
+        self._scales = np.array([feature.scale for feature in features.values()], float)
+
+    def of_table(self, table: Floats, bounds: Ints) -> Floats:
+        """(features, windows), for windows of one message or more.
+
+        Window i holds the rows from bounds[i] up to bounds[i + 1], which it excludes. The row
+        before a window, where there is one, is what its changes are measured from.
+        """
+        return _reduce(table, bounds, self._terms, self._scales)
+
+
 def game_features(
     task: Task, messages: Messages, bounds: Ints | Sequence[int]
 ) -> dict[str, Floats]:
-    """The features that the given channels allow, for windows of one message or more.
-
-    Window i holds the messages from bounds[i] up to bounds[i + 1], which it excludes. The message
-    before a window, where there is one, is what its changes are measured from.
-    """
-    bounds = np.asarray(bounds)
-    return {
-        name: feature.scale * _reduce(task, feature, messages[feature.of], bounds)
-        for name, feature in task.features.items()
-        if feature.source == "game" and feature.of in messages
-    }
+    """`GameFeatures` for a whole mission at once."""
+    features = GameFeatures(task, list(messages))
+    table = np.column_stack([messages[channel.name] for channel in features.channels])
+    values = features.of_table(np.ascontiguousarray(table, float), np.array(bounds, np.int64))
+    return dict(zip(features.names, values, strict=True))
 
 
-def _reduce(task: Task, feature: Feature, values: NDArray[Any], bounds: Ints) -> Floats:
-    values = np.asarray(values[: bounds[-1]], dtype=float)
-    firsts, lasts = bounds[:-1], bounds[1:] - 1
-    if feature.kind == "gauge":
-        return values[lasts]
-    if feature.kind == "change":
-        return np.asarray(values[lasts] - values[np.maximum(firsts - 1, 0)])
-    if feature.kind == "count":
-        tokens = task.channels[feature.of].tokens
-        events = values[:, [tokens.index(token) for token in feature.tokens]].sum(axis=1)
-    else:
-        events = np.zeros(len(values))
-        events[1:] = np.maximum(values[:-1] - values[1:], 0).sum(axis=1)
-    return np.add.reduceat(events, firsts)
+@kernel
+def _reduce(table: Floats, bounds: Ints, terms: Ints, scales: Floats) -> Floats:
+    values = np.zeros((len(scales), len(bounds) - 1))
+    for window in range(len(bounds) - 1):
+        first, last = bounds[window], bounds[window + 1] - 1
+        for term in range(len(terms)):
+            feature, kind, column = terms[term, 0], terms[term, 1], terms[term, 2]
+            total = 0.0
+            if kind == _GAUGE:
+                total = table[last, column]
+            elif kind == _CHANGE:
+                total = table[last, column] - table[max(first - 1, 0), column]
+            else:
+                for row in range(first, last + 1):
+                    fall = table[max(row - 1, 0), column] - table[row, column]
+                    total += table[row, column] if kind == _COUNT else np.maximum(fall, 0.0)
+            values[feature, window] += scales[feature] * total
+    return values

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cohelm_models.arrays import Floats
+from cohelm_models.compiled import kernel
 from cohelm_models.signals.samples import MAX_STEP_BACK_S
 
 JUMP_S = 3.0
@@ -12,14 +13,21 @@ _OTHER_CLOCK_S = 3600.0
 
 def leaps_s(last_stamp_s: float, stamps: Floats) -> dict[int, float]:
     """The steps, forwards or back, that no steady stream takes, by the sample that they reach."""
-    steps_s = stamps - np.concatenate(((last_stamp_s,), stamps[:-1]))
-    (places,) = np.nonzero((steps_s > JUMP_S) | (steps_s < -MAX_STEP_BACK_S))
-    # A backlog that is stamped as it leaves starts in the past, but it catches up at once.
-    return {
-        int(at): float(steps_s[at])
-        for at in places
-        if steps_s[at] > 0 or stamps[-1] < stamps[at] - steps_s[at] - MAX_STEP_BACK_S
-    }
+    leaps, at = {}, -1
+    while (at := _next_leap(float(last_stamp_s), stamps, at + 1)) < len(stamps):
+        leaps[at] = float(stamps[at] - (stamps[at - 1] if at else last_stamp_s))
+    return leaps
+
+
+@kernel
+def _next_leap(last_stamp_s: float, stamps: Floats, start: int) -> int:
+    for at in range(start, len(stamps)):
+        before_s = stamps[at - 1] if at else last_stamp_s
+        # A backlog that is stamped as it leaves starts in the past, but it catches up at once.
+        went_back = max(stamps[at], stamps[-1]) < before_s - MAX_STEP_BACK_S
+        if went_back or stamps[at] > before_s + JUMP_S:
+            return at
+    return len(stamps)
 
 
 class ClockWatch:

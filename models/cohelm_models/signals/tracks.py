@@ -1,15 +1,15 @@
 """One stream's share of a mission: what has arrived, and what is not yet in a window."""
 
 from collections import deque
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.signals.devices import Device, open_meter
-from cohelm_models.signals.game import game_features, parse_field
+from cohelm_models.signals.game import GameFeatures, parse_field
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import GameStream, Task
 
@@ -33,10 +33,12 @@ class SensorTrack:
         return self._newest_s + self.period_s > time_s + STAMP_TOLERANCE_S
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(NamedTuple):
     stamp_s: float
     fields: dict[str, Any]
+    """By channel, as they came."""
+    row: Floats
+    """What the features read of them."""
 
 
 class GameTrack:
@@ -45,22 +47,21 @@ class GameTrack:
     def __init__(self, task: Task, stream: GameStream) -> None:
         self._task = task
         self._stream = stream
+        self._names = [channel.name for channel in stream.channels]
+        self._features = GameFeatures(task, self._names)
+        self._features.of_table(np.empty((0, 0)), np.zeros(1, np.int64))  # Loads its kernel.
         self._before: Message | None = None
         self.waiting: deque[Message] = deque()
         self.newest: Message | None = None
 
-    def parse(self, stamps: Floats, values: NDArray[Any]) -> list[Message]:
-        channels = self._stream.channels
-        return [
-            Message(
-                stamp,
-                {
-                    channel.name: parse_field(channel, field) if channel.is_text else float(field)
-                    for channel, field in zip(channels, row, strict=True)
-                },
-            )
-            for stamp, row in zip(stamps.tolist(), values.tolist(), strict=True)
-        ]
+    def parse(self, stamps: Floats, values: NDArray[Any]) -> Iterator[Message]:
+        for stamp_s, sample in zip(stamps.tolist(), values.tolist(), strict=True):
+            fields = dict(zip(self._names, sample, strict=True))
+            row: list[float] = []
+            for channel in self._features.channels:
+                field = fields[channel.name]
+                row += parse_field(channel, field) if channel.is_text else (float(field),)
+            yield Message(stamp_s, fields, np.array(row, float))
 
     def add(self, message: Message) -> None:
         if self._stream.name != self._task.clock_stream.name:
@@ -86,12 +87,9 @@ class GameTrack:
         # Counts over part of a window would pass for a quiet one; a single lost message is noise.
         if count < round(self._task.window_s / self._task.clock.tick_s) - 1:
             return {}, settings
-        columns = {
-            name: np.array([message.fields[name] for message in messages])
-            for name in inside[0].fields
-        }
-        features = game_features(self._task, columns, [len(messages) - count, len(messages)])
-        return {name: float(values[0]) for name, values in features.items()}, settings
+        bounds = np.array((len(messages) - count, len(messages)), np.int64)
+        values = self._features.of_table(np.array([message.row for message in messages]), bounds)
+        return dict(zip(self._features.names, values.ravel().tolist(), strict=True)), settings
 
     def _settings_in_force(self, messages: list[Message]) -> dict[str, str]:
         """For each setting that this stream reports, its value in most of the messages."""

@@ -32,6 +32,8 @@ from cohelm_service.link.protocol import (
 )
 
 _MESSAGES_A_POLL = 100
+# Plain integers: combining pyzmq's flags, as send_multipart does, takes longer than sending.
+_FIRST_FRAME, _LAST_FRAME = int(zmq.DONTWAIT | zmq.SNDMORE), int(zmq.DONTWAIT)
 
 
 class GameLink:
@@ -99,6 +101,7 @@ class GameLink:
             mission=mission,
             window=window,
             settings=dict(settings),
+            echo_s=self._echo_s,
         )
         self._tell_game(self.state)
         return self.state.seq
@@ -171,13 +174,16 @@ class GameLink:
         self._spoke_at = time.monotonic()
         if self._peer is None or not self.connected:
             return False
-        if not self._send(self._peer, message.model_copy(update={"echo_s": self._echo_s})):
+        if message.echo_s != self._echo_s:
+            message = message.model_copy(update={"echo_s": self._echo_s})
+        if not self._send(self._peer, message):
             self._peer = None
         return self._peer is not None
 
     def _send(self, peer: bytes, message: ControllerMessage) -> bool:
         try:
-            self._socket.send_multipart([peer, message.model_dump_json().encode()], zmq.DONTWAIT)
+            self._socket.send(peer, _FIRST_FRAME)
+            self._socket.send(message.model_dump_json().encode(), _LAST_FRAME)
         except zmq.ZMQError:
             return False
         return True

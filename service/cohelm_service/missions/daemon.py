@@ -18,6 +18,7 @@ from cohelm_models.journal import Decided, Entry
 from cohelm_service.link.keys import secret_key
 from cohelm_service.link.server import GameLink
 from cohelm_service.missions.config import LabConfig
+from cohelm_service.missions.intake import load_kernels
 from cohelm_service.missions.plan import Plan
 from cohelm_service.missions.shelf import Shelf
 from cohelm_service.missions.station import Station
@@ -80,6 +81,7 @@ class Daemon:
         return self.ask(status_of)
 
     def take_baseline(self, participant: str | None = None) -> Status:
+        load_kernels(self.task)
         return self._order(lambda station: station.start_rest(participant))
 
     def start(
@@ -101,6 +103,7 @@ class Daemon:
         controller = Controller(
             self.task, policy, shelved.bundle if shelved else None, seed, without
         )
+        load_kernels(self.task)
         plan = Plan(participant, seed, tuple(without), shelved, controller)
         return self._order(lambda station: station.start_mission(plan))
 

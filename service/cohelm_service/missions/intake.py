@@ -4,16 +4,24 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.journal import Entry, Incident, Started, StreamAttached
 from cohelm_models.signals.cutter import Window, WindowCutter
 from cohelm_models.signals.inputs import Input
-from cohelm_models.signals.jumps import ClockWatch
+from cohelm_models.signals.jumps import ClockWatch, leaps_s
+from cohelm_models.task import Task
 from cohelm_service.missions.recorder import Recorder
 
 _JUMP_WORTH_NOTING_S = 1.0
+
+
+def load_kernels(task: Task) -> None:
+    """Compile in the caller's thread what the control loop is about to need."""
+    WindowCutter(task, rest={})
+    leaps_s(0.0, np.zeros(1))
 
 
 class Intake:

@@ -36,7 +36,7 @@ class Inlet:
         self._heard_at = -math.inf
         self._is_text = source.description.channel_format == "string"
         # Text is sparse, and pylsl clears every slot of its buffer on each pull.
-        self._batch = 16 if self._is_text else 2048
+        self._batch = 8 if self._is_text else 512
         self._inlet = lsl().StreamInlet(info, as_numpy=True)
         self._inlet.open_stream(CONNECT_TIMEOUT_S)
         self.refresh_offset()
@@ -58,9 +58,11 @@ class Inlet:
         batches = [batch for batch in batches if len(batch[1])]
         if not batches:
             return _NO_SAMPLES
-        values, stamps = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+        values, stamps = (
+            batches[0] if len(batches) == 1 else map(np.concatenate, zip(*batches, strict=True))
+        )
         if self._is_text:
-            texts = [[raw.decode(errors="replace") for raw in row] for row in values]
+            texts = [[raw.decode(errors="replace") for raw in row] for row in values.tolist()]
             values = np.array(texts, dtype=object)
         self.received += len(stamps)
         self._heard_at = time.monotonic()
