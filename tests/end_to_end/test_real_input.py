@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cohelm_models.firefighter.sitting import Sitting
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.replaying import replay
 from cohelm_service import GameClient
 from cohelm_service.streams.lsl import local_clock_s, lsl
 from cohelm_service.streams.outlet import Outlet
@@ -30,7 +30,7 @@ def real_bundle(real_data, tmp_path_factory):
     return out
 
 
-def play_live(served, record, ecg_file, gaze=None, policy="pomdp-0.98"):
+def play_live(served, record, ecg_file):
     """A minute of the ECG as rest, then the mission beside what follows. Gives the decisions."""
     with np.load(ecg_file) as ecg:
         signal, rate_hz = ecg["signal"], float(ecg["fs"])
@@ -40,7 +40,6 @@ def play_live(served, record, ecg_file, gaze=None, policy="pomdp-0.98"):
             np.arange(len(signal)) / rate_hz,
             signal,
         ),
-        *([gaze] if gaze else []),
         *(
             (stream.description, stream.stamps + REST_S, stream.values)
             for stream in read_recording(record).streams.values()
@@ -55,11 +54,11 @@ def play_live(served, record, ecg_file, gaze=None, policy="pomdp-0.98"):
             samples = values[chosen].reshape(-1, description.channel_count)
             outlet.push(stamps[chosen] + origin_s, samples)
 
-    served.wait_for_streams("heart", "nodejsFloat", "nodejsString", *["gaze"] * bool(gaze))
+    served.wait_for_streams("heart", "nodejsFloat", "nodejsString")
     served.post("baseline")
     send(0, REST_S)
     assert served.wait_for_idle()["baseline"]
-    mission = served.post("start", policy=policy)["mission"]["id"]
+    mission = served.post("start", policy="pomdp-0.98", without=["gaze"])["mission"]["id"]
     answered = []
     with GameClient(served.link) as game:
         game.acknowledge(wait_until(game.poll))
@@ -105,25 +104,22 @@ def test_live_beliefs_equal_replays_and_the_heart_rate_is_the_annotated_one(
 
 
 def test_with_the_demo_bundle_another_ecg_gives_another_belief(real_data, tmp_path):
-    # The real missions have no gaze, so both runs get the same simulated one.
-    sitting = Sitting(seed=0)
-    sitting.start_mission()
-    samples = sitting.play(10 * WINDOWS + 1, {"mode": "auto", "alarms": "on"})
-    description = StreamDescription("cohelm-sim-gaze", "Gaze", 2, 250.0, labels=("x", "y"))
-    gaze = description, samples.gaze_s + REST_S, samples.gaze
+    # A middling player. Where behaviour leaves no doubt, no heart changes the classifier's label.
+    record, runs = real_data / "missions/records/record_m0229.txt", []
+    for name in ("122", "115"):
+        with serving(tmp_path / name, "--bundle=demo") as served:
+            ecg_file = real_data / f"signals/ecg/mitdb_{name}.npz"
+            decisions, recording = play_live(served, record, ecg_file)
+        assert [d["belief"] for d in decisions] == replay(recording)["belief"].tolist()
+        rows = [
+            d["features"] | {"evidence": d["evidence"], "belief": d["belief"]} for d in decisions
+        ]
+        runs.append(pd.DataFrame(rows).dropna(axis="columns", how="all"))
 
-    runs = []
-    for record in ("122", "101"):
-        ecg_file = real_data / f"signals/ecg/mitdb_{record}.npz"
-        with serving(tmp_path / record, "--bundle=demo") as served:
-            decisions, recording = play_live(served, real_data / RECORD, ecg_file, gaze)
-        beliefs = [decision["belief"] for decision in decisions]
-        assert beliefs == replayed_beliefs(recording, "demo")
-        runs.append(pd.DataFrame([d["features"] | {"belief": d["belief"]} for d in decisions]))
-
-    physiology = ["HRn", "HRV", "belief"]
-    pd.testing.assert_frame_equal(*(run.drop(columns=physiology) for run in runs), atol=1e-6)
-    assert (runs[0]["belief"] - runs[1]["belief"]).abs().max() > 0.05
+    differences = (runs[0] - runs[1]).abs()
+    assert set(differences.columns[differences.any()]) == {"HRn", "HRV", "evidence", "belief"}
+    assert (differences["evidence"] > 0).mean() > 0.8
+    assert differences["belief"].max() > 0.05
 
 
 def test_play_stands_in_for_the_game_and_decisions_go_out_on_lsl(real_data, real_bundle, tmp_path):

@@ -26,6 +26,7 @@ from cohelm_service.link.protocol import (
     Hello,
     Refusal,
 )
+from cohelm_service.link.sockets import LAST_FRAME, has_message
 
 _HELLO_EVERY_S = 0.1
 
@@ -113,7 +114,7 @@ class GameClient:
         if self.controller_quiet:
             self._follows_newest = False
         fresh = None
-        while self._socket.poll(0):
+        while has_message(self._socket):
             try:
                 message = CONTROLLER_MESSAGE.validate_json(self._socket.recv())
             except ValidationError:
@@ -152,4 +153,4 @@ class GameClient:
     def _send(self, message: GameMessage) -> None:
         stamped = message.model_copy(update={"sent_s": time.monotonic()})
         with suppress(zmq.Again):
-            self._socket.send(stamped.model_dump_json().encode(), zmq.DONTWAIT)
+            self._socket.send(stamped.model_dump_json().encode(), LAST_FRAME)

@@ -9,6 +9,7 @@ import zmq
 from zmq.utils import z85
 
 from cohelm_models.errors import CohelmError
+from cohelm_service.link.sockets import has_message
 from cohelm_service.private_files import lasting_secret
 
 KEY_PATTERN = "^[0-9a-fA-F]{64}$"
@@ -60,7 +61,7 @@ class Doorkeeper:
 
     def answer(self) -> None:
         """Judge one waiting handshake, so that a flood of them cannot hold up the control loop."""
-        if self._requests.poll(0):
+        if has_message(self._requests):
             version, request_id, *_, key = self._requests.recv_multipart()
             self.last_refused = None if key in self._allowed else key.hex()
             status = b"400" if self.last_refused else b"200"

@@ -30,10 +30,9 @@ from cohelm_service.link.protocol import (
     Phase,
     Refusal,
 )
+from cohelm_service.link.sockets import EARLIER_FRAME, LAST_FRAME, has_message
 
 _MESSAGES_A_POLL = 100
-# Plain integers: combining pyzmq's flags, as send_multipart does, takes longer than sending.
-_FIRST_FRAME, _LAST_FRAME = int(zmq.DONTWAIT | zmq.SNDMORE), int(zmq.DONTWAIT)
 
 
 class GameLink:
@@ -112,7 +111,7 @@ class GameLink:
             self.doorkeeper.answer()
         reports = []
         for _ in range(_MESSAGES_A_POLL):
-            if not self._socket.poll(0):
+            if not has_message(self._socket):
                 break
             peer, *frames = self._socket.recv_multipart()
             try:
@@ -182,8 +181,8 @@ class GameLink:
 
     def _send(self, peer: bytes, message: ControllerMessage) -> bool:
         try:
-            self._socket.send(peer, _FIRST_FRAME)
-            self._socket.send(message.model_dump_json().encode(), _LAST_FRAME)
+            self._socket.send(peer, EARLIER_FRAME)
+            self._socket.send(message.model_dump_json().encode(), LAST_FRAME)
         except zmq.ZMQError:
             return False
         return True
