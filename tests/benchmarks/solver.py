@@ -19,6 +19,7 @@ DISCOUNTS = (0.7, 0.8, 0.9, 0.97, 0.98, 0.99, 0.999)
 THESIS_TARGET_S, HORIZON_TARGET_S, PUBLIC_TIMEOUT_S = 0.2, 1, 5
 ROCKS = [(2, 0), (0, 1), (3, 1), (6, 3), (2, 4), (3, 4), (5, 5), (1, 6)]
 PRINTED = 1e-4  # SARSOP's bounds have six digits
+CUT_SHORT = 2e-4  # a simulation ends once the discount has fallen to about 1e-4
 
 
 def timed(pomdp, discount, horizon=None):
@@ -55,11 +56,13 @@ def public_files(folder):
         agrees = solution.lower <= upper + PRINTED and solution.upper >= lower - PRINTED
         as_good = solution.converged if sarsop["converged"] == "yes" else solution.lower >= lower
         mean, error = simulate(pomdp, discount, solution, episodes=1000)
+        slack = 3 * error + CUT_SHORT * abs(solution.upper)
+        earned = solution.lower - slack <= mean <= solution.upper + slack
         remark = (
             f"simulated {mean:.3f} +- {error:.3f}; "
             f"SARSOP [{lower}, {upper}] in {sarsop['cpu_seconds']} s"
         )
-        report(sarsop["file"], solution, seconds, agrees and as_good, remark)
+        report(sarsop["file"], solution, seconds, agrees and as_good and earned, remark)
 
 
 def generated_files():

@@ -2,7 +2,13 @@
 
 A vector only ever becomes the value of taking an action and then following other vectors, so it
 bounds the optimal value from below at every belief of its support, whenever work stops.
+
+The policy earns a vector's value only if it can go on to those other vectors. Until the bound has
+settled, they may be the best at no point, so displaced vectors are retired rather than dropped.
 """
+
+from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +31,14 @@ from cohelm_offline.solving.points import (
     shelve,
 )
 
+_RETIRED_SHARE = 0.25
+
+
+class _Batch(NamedTuple):
+    vectors: Floats  # (N, widest)
+    actions: Ints  # (N,)
+    support: Ints  # (N,)
+
 
 class LowerBound:
     values: Floats
@@ -36,6 +50,8 @@ class LowerBound:
         self.values = model.reward.min() * model.steps_left[points.support]
         self._vectors = self.values[:, None].repeat(points.belief.shape[1], axis=1)
         self._actions = np.zeros_like(points.support)
+        self._retired: deque[_Batch] = deque()
+        self._n_retired = 0
         self._shelve(np.unique(points.support, return_index=True)[1])
 
     def extend(self, fresh: Points) -> None:
@@ -84,16 +100,36 @@ class LowerBound:
             points.support[np.concatenate([known, order, order])],
         )
 
-    def policy(self) -> tuple[Shelf, Ints]:
+    def policy(self, *, with_retired: bool) -> tuple[Shelf, Ints]:
         """The distinct vectors, and the action of each."""
-        return self._shelf, self._actions[self._shelf.point]
+        if not with_retired:
+            return self._shelf, self._actions[self._shelf.point]
+        batches = self._held_by(self._shelf.point), *reversed(self._retired)
+        vectors, actions, support = map(np.concatenate, zip(*batches, strict=True))
+        shelf = shelve(self._model, support, vectors, np.arange(len(support)))
+        return shelf, actions[shelf.point]
 
     def _keep_best(self, vectors: Floats, actions: Ints, support: Ints) -> None:
-        """Give each point its best among these vectors."""
+        """Give each point its best among these vectors, which begin with the shelved ones."""
         shelf = shelve(self._model, support, vectors, np.arange(len(support)))
         best, self.values = best_at_points(self._points, shelf)
+        displaced = np.delete(self._shelf.point, best[best < len(self._shelf.point)])
+        self._retire(displaced, vectors[best[displaced]])
         self._vectors, self._actions = vectors[best], actions[best]
         self._shelve(np.unique(best, return_index=True)[1])
+
+    def _retire(self, owners: Ints, successors: Floats) -> None:
+        """Keep the owners' vectors that beat their successors in some state, as memory allows."""
+        size = self._model.size[self._points.support[owners]]
+        on_support = np.arange(successors.shape[1]) < size[:, None]
+        needed = owners[((self._vectors[owners] > successors) & on_support).any(axis=1)]
+        self._retired.append(self._held_by(needed))
+        self._n_retired += len(needed)
+        while self._n_retired > _RETIRED_SHARE * self._model.max_points:
+            self._n_retired -= len(self._retired.popleft().actions)
+
+    def _held_by(self, owners: Ints) -> _Batch:
+        return _Batch(self._vectors[owners], self._actions[owners], self._points.support[owners])
 
     def _shelve(self, owners: Ints) -> None:
         self._shelf = shelve(self._model, self._points.support, self._vectors, owners)

@@ -48,7 +48,8 @@ def solve(
     # Bounds that have met may cross by a rounding error.
     upper = max(lower, float(search.upper.values[model.root]))
     converged = upper - lower <= precision
-    return Solution(lower, upper, converged, horizon, pomdp, model, *search.lower.policy())
+    policy = search.lower.policy(with_retired=not converged)
+    return Solution(lower, upper, converged, horizon, pomdp, model, *policy)
 
 
 def _check_settings(

@@ -60,6 +60,16 @@ def test_the_policy_earns_what_the_bounds_say(seed):
     assert solution.lower - slack <= mean <= solution.upper + slack
 
 
+@pytest.mark.usefixtures("counting_clock")
+def test_the_policy_earns_the_lower_bound_after_a_timeout():
+    """Here the vectors that are the best at some point earn 14.0 alone, and promise 16.5."""
+    pomdp = random_model(np.random.default_rng(0), 8, 3, 2, density=0.1)
+    solution = solve(pomdp, 0.95, timeout_s=30)
+    mean, error = simulate(pomdp, 0.95, solution, episodes=300)
+    assert not solution.converged
+    assert solution.lower - 4 * error <= mean <= solution.upper + 4 * error
+
+
 def test_the_policy_is_good_where_it_would_never_go():
     """From a paradise, a fourth action leads to the tiger. Nobody would take it unless made to."""
     game = tiger()
