@@ -1,5 +1,6 @@
 """Settings that people write in TOML files, checked once as they are read."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Self
@@ -17,9 +18,13 @@ class Declaration(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        text = read_text(path, limit_mb=1)
         try:
-            return cls.model_validate(tomllib.loads(read_text(path, limit_mb=1)))
+            return cls.model_validate(tomllib.loads(text))
         except tomllib.TOMLDecodeError as error:
-            raise CohelmError(f"{path} is not valid TOML: {error}") from None
+            # Quoting the line shows up what an editor hides, such as a no-break space.
+            place = re.search(r"at line (\d+)", str(error))
+            line = text.split("\n")[int(place[1]) - 1 if place else -1]
+            raise CohelmError(f"{path} is not valid TOML: {error}: {line[:80]!a}") from None
         except ValidationError as error:
             raise CohelmError(f"{path}: {describe_faults(error)}") from None

@@ -48,11 +48,12 @@ def test_a_task_saved_by_notepad_is_read(tmp_path):
         ('of = "total"', 'of = "totl"', "no stream has a channel named totl"),
         ("horizon", "horizont", "horizont: Extra inputs"),
         ('safe = "full"', 'safe = "off"', "safe settings"),
+        ("window_s = 5", "window_s =\xa05", r"window_s =\\xa05"),
         ("window_s = 5", "window_s = 5,0", "not valid TOML.*line 4"),
     ],
 )
 def test_a_faulty_task_is_refused_with_the_cause(tmp_path, right, wrong, complaint):
     path = tmp_path / "task.toml"
-    path.write_text(SMALL_TASK.replace(right, wrong))
+    path.write_text(SMALL_TASK.replace(right, wrong), encoding="utf-8")
     with pytest.raises(CohelmError, match=complaint):
         Task.read(path)

@@ -100,7 +100,6 @@ class GameLink:
             mission=mission,
             window=window,
             settings=dict(settings),
-            echo_s=self._echo_s,
         )
         self._tell_game(self.state)
         return self.state.seq
@@ -173,9 +172,7 @@ class GameLink:
         self._spoke_at = time.monotonic()
         if self._peer is None or not self.connected:
             return False
-        if message.echo_s != self._echo_s:
-            message = message.model_copy(update={"echo_s": self._echo_s})
-        if not self._send(self._peer, message):
+        if not self._send(self._peer, message.model_copy(update={"echo_s": self._echo_s})):
             self._peer = None
         return self._peer is not None
 
