@@ -55,7 +55,7 @@ function describeLevels({ levels }) {
   return `${fixed(levels.hr_bpm, 0)} bpm, SDNN ${fixed(levels.sdnn_ms, 0)} ms`;
 }
 
-function showStreams({ streams, game }) {
+function showStreams({ streams, game, phase }) {
   const row = (name, detail, isGood, state) =>
     html(
       "tr",
@@ -64,10 +64,12 @@ function showStreams({ streams, game }) {
       html("td", { class: "quiet" }, detail),
       html("td", { class: isGood ? "good" : "poor" }, `${isGood ? "●" : "○"} ${state}`),
     );
-  const rows = streams.roles.map(({ role, stream, silent_s }) => {
+  const rows = streams.roles.map(({ role, stream, device, silent_s }) => {
     if (!stream) return row(role, "", false, "not found");
     const isLive = silent_s !== null && silent_s < SILENT_AFTER_S;
-    const detail = stream.rate_hz ? `${stream.name}, ${stream.rate_hz} Hz` : "game";
+    if (!device && phase !== "mission") return row(role, "game", true, "ready");
+    const rate = stream.rate_hz ? `, ${stream.rate_hz}\u00a0Hz` : "";
+    const detail = device ? stream.name + rate : "game";
     return row(role, detail, isLive, isLive ? "live" : "silent");
   });
   const link = game.address.replace("tcp://", "").replace(/#.*/, ", encrypted");
