@@ -28,7 +28,8 @@ class Progress(Protocol):
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    # One write, or a line from the demo's game could land between the text and its end of line.
+    print(f"{message}\n", end="", file=sys.stderr, flush=True)
 
 
 def report(as_json: bool, result: Mapping[str, Any], text: str) -> None:
