@@ -38,6 +38,9 @@ def train(
     file: Annotated[Path, typer.Argument(help="A window table.")],
     out: Annotated[Path, typer.Option(help="The bundle's folder.")],
     recipe: Annotated[Recipe, typer.Option(help="The default is the thesis's.")] = Recipe.DEFAULT,
+    task: Annotated[
+        Path | None, typer.Option(help="The table's task file; by default Firefighter.")
+    ] = None,
     models: Annotated[int, typer.Option(help="Posterior models to sample and learn.")] = 10_000,
     episodes: Annotated[
         int | None, typer.Option(help="For each model; by default until the choice is settled.")
@@ -52,10 +55,11 @@ def train(
 ) -> None:
     """Learn a controller from a window table, and write it as a bundle with a report."""
     from cohelm_models.bundle import check_destination
+    from cohelm_models.task import Task
     from cohelm_models.window_files import read_windows
 
     check_destination(out, overwrite)
-    table = read_windows(file)
+    table = read_windows(file, Task.read(task) if task else None)
 
     from cohelm_offline.training import thesis
 
