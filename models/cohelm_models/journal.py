@@ -73,6 +73,8 @@ class Decided(_Entry):
     """The chance that the policy gave each action."""
     missing: tuple[str, ...]
     """The sources that the controller wanted and could not measure: heart, gaze or game."""
+    doubted: tuple[str, ...] = ()
+    """The features, or the `evidence`, that were discounted for being unlike any in training."""
     fallback: bool
     """Whether it has been blind for so long that it took the task's safe settings."""
     overridden: bool

@@ -42,6 +42,8 @@ class Decision:
     """The classifier's probability that the window was performant."""
     missing: tuple[str, ...] = ()
     """The sources (`heart`, `gaze`, `game`) that were wanted in the window and not measured."""
+    doubted: tuple[str, ...] = ()
+    """The features, or the `evidence`, that were discounted for being unlike any in training."""
     fallback: bool = False
     """Whether these are the task's safe settings, taken because nothing can be measured."""
 

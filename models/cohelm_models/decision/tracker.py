@@ -18,6 +18,7 @@ class Sighting(NamedTuple):
     observation: int | None = None
     evidence: float | None = None
     missing: tuple[str, ...] = ()
+    doubted: tuple[str, ...] = ()
 
 
 class Tracker:

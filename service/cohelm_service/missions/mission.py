@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
-from cohelm_models.decision.controller import FALLBACK_AFTER, Controller, Decision
+from cohelm_models.decision.controller import FALLBACK_AFTER, Controller
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import (
     Acknowledged,
@@ -31,6 +31,7 @@ from cohelm_service.missions.applied import AppliedSettings
 from cohelm_service.missions.intake import Intake
 from cohelm_service.missions.recorder import LINGER_S, Recorder
 from cohelm_service.missions.store import INTERRUPTED
+from cohelm_service.missions.trouble import trouble_of
 
 # Watchdogs, in seconds of wall time.
 _WAIT_FOR_SAMPLES_S = 1.5
@@ -187,7 +188,7 @@ class Mission:
         decision = self._wanted = self._controller.step(window.index, applied, window.features)
         self._last_window = window.index
         seq = self._command()
-        self._set_trouble(_trouble_of(decision, self._unmeasured_sensors(window)))
+        self._set_trouble(trouble_of(decision, self._unmeasured_sensors(window)))
 
         if math.isfinite(reward := window.features[self._task.reward]):
             self.score += reward
@@ -206,6 +207,7 @@ class Mission:
             settings=self._settings,
             probabilities=decision.probabilities,
             missing=decision.missing,
+            doubted=decision.doubted,
             fallback=decision.fallback,
             overridden=self.override is not None,
             seq=seq,
@@ -272,17 +274,3 @@ class Mission:
     def _note(self, entry: Entry) -> None:
         self.recorder.note(entry, self._stamp_s)
         self._publish(entry)
-
-
-def _trouble_of(decision: Decision, unmeasured: list[str]) -> str | None:
-    """`unmeasured` covers the recorded sensors, whether or not the controller reads them."""
-    if not (sources := decision.missing or unmeasured):
-        return None
-    lost = f"No usable {' or '.join(sources)} signal"
-    if not decision.missing:
-        return f"{lost} in the last window."
-    if decision.fallback:
-        return f"{lost}: holding the fallback, {decision.action}."
-    if decision.observation is None:
-        return f"{lost}: the belief is only a prediction."
-    return f"{lost}: carrying on with the others."
