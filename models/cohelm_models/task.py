@@ -173,6 +173,12 @@ class Task(Declaration):
         return {channel.name: channel for stream in self.streams for channel in stream.channels}
 
     @cached_property
+    def sensors(self) -> tuple[str, ...]:
+        """Every source of features but the game, in the order of their first features."""
+        sources = dict.fromkeys(feature.source for feature in self.features.values())
+        return tuple(source for source in sources if source != "game")
+
+    @cached_property
     def clock_stream(self) -> GameStream:
         clock = self.channels[self.clock.channel]
         return next(stream for stream in self.streams if clock in stream.channels)
