@@ -1,4 +1,4 @@
-"""What a task declares: its streams, features, areas of interest, actions and reward."""
+"""What a task declares: its streams, sensors, features, areas of interest, actions and reward."""
 
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
@@ -9,6 +9,7 @@ from typing import Literal, Self
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from cohelm_models.declarations import Declaration
+from cohelm_models.task_checks import GAME_KINDS, faults_of
 
 TIME_UP = "time"
 QUIT = "quit"
@@ -91,15 +92,33 @@ class Area(Declaration):
     y: tuple[float, float]
 
 
+class OwnSensor(Declaration):
+    """A sensor that a lab's own meter reads. The task names that meter, and never says where."""
+
+    id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")
+    version: PositiveInt = 1
+    stream_type: str = Field(min_length=1)
+    channels: tuple[str, ...] = Field(min_length=1)
+    """Labels, in the order in which the meter gets them."""
+    options: dict[str, bool | int | float | str | tuple[float, ...]] = Field(default_factory=dict)
+    """The meter's keyword arguments."""
+    min_coverage: float = Field(default=0.8, ge=0, le=1)
+    """A window with a smaller share of a regular stream's samples is unmeasured."""
+
+    @property
+    def meter(self) -> str:
+        return f"{self.id} version {self.version}"
+
+
 class Feature(Declaration):
     """One number a window.
 
-    `heart` and `gaze` features take the sensor's measure named by `of`. The other kinds reduce
-    the game channel named by `of`: `count` counts its `tokens`, `falls` counts flags that turn
-    false, `change` is its rise over the window and `gauge` its last value.
+    A `kind` that names a sensor takes its measure named by `of`. The other kinds reduce the game
+    channel named by `of`: `count` counts its `tokens`, `falls` counts flags that turn false,
+    `change` is its rise over the window and `gauge` its last value.
     """
 
-    kind: Literal["heart", "gaze", "count", "falls", "change", "gauge"]
+    kind: str
     of: str
     tokens: tuple[str, ...] = ()
     minus_rest: bool = False
@@ -110,8 +129,14 @@ class Feature(Declaration):
 
     @property
     def source(self) -> str:
-        """`heart`, `gaze` or `game`."""
-        return self.kind if self.kind in ("heart", "gaze") else "game"
+        """A sensor's name, or `game`."""
+        return "game" if self.kind in GAME_KINDS else self.kind
+
+    @property
+    def definition(self) -> str:
+        tokens = f" ({', '.join(sorted(self.tokens))})" * bool(self.tokens)
+        scale = f" times {self.scale}" * (self.scale != 1)
+        return f"{self.kind} of {self.of}{tokens}{' minus rest' * self.minus_rest}{scale}"
 
 
 class RestCheck(Declaration):
@@ -121,7 +146,7 @@ class RestCheck(Declaration):
     unit: str
     drift: PositiveFloat | None = None
     """The largest change over the rest."""
-    ratio: float = Field(gt=1)
+    ratio: float | None = Field(default=None, gt=1)
     """The largest factor between it and the same person's earlier rests."""
 
 
@@ -145,27 +170,15 @@ class Task(Declaration):
     """The ways to lose. Any mission can also end by `time` or `quit`."""
     screen: Screen = Screen()
     areas: dict[str, Area] = Field(default_factory=dict)
+    meters: dict[str, OwnSensor] = Field(default_factory=dict)
+    """By the sensor's name, which its features give as their `kind`."""
     features: dict[str, Feature]
     rest_checks: dict[str, RestCheck] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        if self.reward not in self.features:
-            raise ValueError(f"the reward {self.reward!r} is not one of the features")
-        if self.safe_settings not in self.actions.values():
-            raise ValueError(f"the safe settings {self.safe_settings} are not among the values")
-        named = [
-            self.clock.channel,
-            *(setting.channel for setting in self.settings.values() if setting.channel),
-            *(ending.channel for ending in self.endings.values()),
-            *(feature.of for feature in self.features.values() if feature.source == "game"),
-        ]
-        if unknown := sorted(set(named) - set(self.channels)):
-            raise ValueError(f"no stream has a channel named {', '.join(unknown)}")
-        for name, feature in self.features.items():
-            known = self.channels[feature.of].tokens if feature.source == "game" else ()
-            if unknown := sorted(set(feature.tokens) - set(known)):
-                raise ValueError(f"{name} counts {', '.join(unknown)}, which {feature.of} lacks")
+        if fault := next(faults_of(self), None):
+            raise ValueError(fault)
         return self
 
     @cached_property
@@ -216,6 +229,23 @@ class Task(Declaration):
     def action_of(self, settings: Mapping[str, str]) -> str:
         """The action that these settings amount to. Settings that the task lacks are ignored."""
         return "-".join(settings[name] for name in self.settings)
+
+    def meaning_of(self, name: str) -> dict[str, str]:
+        """All that must be the same for a feature to mean what it did in training, by aspect."""
+        if (feature := self.features.get(name)) is None:
+            return {f"feature {name}": "undeclared"}
+        meaning = {
+            f"feature {name}": f"version {feature.version}",
+            f"the definition of {name}": feature.definition,
+        }
+        if own := self.meters.get(feature.kind):
+            options = ", ".join(f"{key} = {value}" for key, value in sorted(own.options.items()))
+            meaning |= {
+                f"the {feature.kind} meter": own.meter,
+                f"the list of {feature.kind} channels": ", ".join(own.channels),
+                f"the {feature.kind} meter's set-up": options or "the default",
+            }
+        return meaning
 
     def narrowed_to(self, settings: Collection[str]) -> "Task":
         """The same task with fewer settings, for data in which the others were never recorded."""

@@ -1,0 +1,99 @@
+"""The ways in which a task's parts can contradict each other."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from math import prod
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cohelm_models.task import Task
+
+BUILT_IN_SENSORS = ("heart", "gaze")
+GAME_KINDS = ("gauge", "change", "count", "falls")
+MOST_ACTIONS = 256
+MOST_WINDOWS = 10_000
+
+_TAKEN_COLUMNS = {
+    *("participant", "mission", "window", "time", "end", "action_probability", "simulated"),
+    *("belief", "action", "probability", "observation", "evidence", "fallback"),
+}
+_TAKEN_POLICIES = {"random", "selected", "mdp"}
+
+
+def faults_of(task: "Task") -> Iterator[str]:
+    """Only the first is meaningful: each check relies on those before it."""
+    for check in (_size, _names, _channels, _features):
+        yield from check(task)
+
+
+def _size(task: "Task") -> Iterator[str]:
+    if (actions := prod(len(each.values) for each in task.settings.values())) > MOST_ACTIONS:
+        yield f"the settings make {actions:,} actions, over the limit of {MOST_ACTIONS}"
+    if task.horizon > MOST_WINDOWS:
+        yield f"the horizon is over the limit of {MOST_WINDOWS:,} windows"
+    if task.rest_s > MOST_WINDOWS * task.window_s:
+        yield f"rest_s is over the limit of {MOST_WINDOWS:,} windows"
+    if task.clock.tick_s > task.window_s:
+        yield "clock.tick_s is longer than window_s: a window needs a message of the game's"
+    if len(task.actions) < actions:
+        yield "two actions have the same name: give each setting distinct values, without a -"
+
+
+def _names(task: "Task") -> Iterator[str]:
+    columns = [*task.settings, *task.features]
+    roles = [*BUILT_IN_SENSORS, *task.meters, *(stream.name for stream in task.streams)]
+    channels = [channel.name for stream in task.streams for channel in stream.channels]
+    for name in _repeated(name.lower() for name in columns):
+        yield f"{name} names two settings or features, which would share a column"
+    for name in _repeated(roles):
+        yield f"{name} names two sensors or streams (heart and gaze are built in)"
+    for name in _repeated(channels):
+        yield f"{name} names two channels"
+    for name in sorted(_TAKEN_COLUMNS.intersection(map(str.lower, columns))):
+        yield f"{name} is a column of cohelm's own: give that setting or feature another name"
+    for name in sorted(_TAKEN_POLICIES.intersection(task.actions)):
+        yield f"{name} is a policy of cohelm's own: give that value another name"
+    for name in sorted({"game", *GAME_KINDS}.intersection(task.meters)):
+        yield f"{name} is a kind of game feature: give that sensor another name"
+    if task.reward not in task.features:
+        yield f"the reward {task.reward!r} is not one of the features"
+    if task.safe_settings not in task.actions.values():
+        yield f"the safe settings {task.safe_settings} are not among the values"
+
+
+def _channels(task: "Task") -> Iterator[str]:
+    numbers = [
+        task.clock.channel,
+        *(setting.channel for setting in task.settings.values() if setting.channel),
+        *(ending.channel for ending in task.endings.values()),
+    ]
+    read = [feature.of for feature in task.features.values() if feature.kind in GAME_KINDS]
+    if unknown := sorted({*numbers, *read} - set(task.channels)):
+        yield f"no stream has a channel named {', '.join(unknown)}"
+    for stream in task.streams:
+        for channel in stream.channels:
+            if stream.is_text and channel.name in numbers:
+                yield f"{channel.name} must be in a stream of numbers, and {stream.name} has text"
+
+
+def _features(task: "Task") -> Iterator[str]:
+    kinds = (*GAME_KINDS, *BUILT_IN_SENSORS, *task.meters)
+    for name, feature in task.features.items():
+        if feature.kind not in kinds:
+            yield (
+                f"{name} is of kind {feature.kind!r}, which is none of {', '.join(kinds)}. "
+                f"Declare a sensor of your own under [meters.{feature.kind}]"
+            )
+        is_game = feature.kind in GAME_KINDS
+        known = task.channels[feature.of].tokens if is_game else ()
+        if unknown := sorted(set(feature.tokens) - set(known)):
+            yield f"{name} counts {', '.join(unknown)}, which {feature.of} lacks"
+        if is_game and feature.minus_rest:
+            yield f"{name} comes from the game, which has no rest to subtract"
+    for name in task.meters:
+        if name not in task.sensors:
+            yield f'no feature reads [meters.{name}]: give one kind = "{name}"'
+
+
+def _repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
