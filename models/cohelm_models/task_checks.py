@@ -18,6 +18,7 @@ _TAKEN_COLUMNS = {
     *("belief", "action", "probability", "observation", "evidence", "fallback"),
 }
 _TAKEN_POLICIES = {"random", "selected", "mdp"}
+_TAKEN_SENSORS = {"game", *GAME_KINDS, "ecg", "rr", "fixations"}
 
 
 def faults_of(task: "Task") -> Iterator[str]:
@@ -53,8 +54,8 @@ def _names(task: "Task") -> Iterator[str]:
         yield f"{name} is a column of cohelm's own: give that setting or feature another name"
     for name in sorted(_TAKEN_POLICIES.intersection(task.actions)):
         yield f"{name} is a policy of cohelm's own: give that value another name"
-    for name in sorted({"game", *GAME_KINDS}.intersection(task.meters)):
-        yield f"{name} is a kind of game feature: give that sensor another name"
+    for name in sorted(_TAKEN_SENSORS.intersection(task.meters)):
+        yield f"{name} is a kind of feature or signal of cohelm's own: rename that sensor"
     if task.reward not in task.features:
         yield f"the reward {task.reward!r} is not one of the features"
     if task.safe_settings not in task.actions.values():

@@ -33,7 +33,7 @@ def to_unit_of(feature: Feature, title: str) -> float:
         if unit not in _BEATS_A_MINUTE:
             raise _contradiction(title, "in bpm")
         return feature.scale
-    is_count = feature.kind not in ("gauge", "change")
+    is_count = feature.kind in ("count", "falls", "heart", "gaze")
     if is_count and (unit in _SECONDS_IN or _RATE_OR_SHARE.search(unit)):
         raise _contradiction(title, "a count for each window")
     return 1.0

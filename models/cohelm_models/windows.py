@@ -39,7 +39,8 @@ class WindowTable:
         required = ("mission", first_setting, task.reward)
         if missing := [name for name in required if name not in frame]:
             raise CohelmError(
-                f"The table has no {' or '.join(missing)} column. It needs {', '.join(required)}."
+                f"The table has no {' or '.join(missing)} column. It needs {', '.join(required)}. "
+                f"If its task is not {task.name}, give the task's file as --task."
             )
         if frame.empty:
             raise CohelmError("The table has no windows.")

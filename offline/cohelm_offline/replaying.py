@@ -9,11 +9,10 @@ import pandas as pd
 
 from cohelm_models.bundle import Bundle, load_bundle
 from cohelm_models.decision.controller import Controller
-from cohelm_models.decision.observer import SENSORS
 from cohelm_models.decision.policy import SELECTED
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import BundleReference, Started
-from cohelm_models.task import firefighter_task
+from cohelm_models.task import Task, firefighter_task
 from cohelm_models.windows import WindowTable
 from cohelm_offline.arguments import as_bundle
 from cohelm_offline.importing.lab import Lab
@@ -38,10 +37,12 @@ def replay(
 
     A recording of cohelm's own replays as it ran, overrides included, unless another bundle or
     policy is given. Any other source needs a bundle, and takes its selected policy by default.
-    A folder gives every mission in it. `notify` is told what was lost or left out.
+    With no `lab`, it is read as that bundle's task. A folder gives every mission in it. `notify`
+    is told what was lost or left out.
     """
     bundle = as_bundle(bundle) if bundle else None
-    found, notes = read_sources([source], lab or Lab())
+    lab = lab or (Lab(_whole(bundle.task)) if bundle else Lab())
+    found, notes = read_sources([source], lab)
     frames: list[pd.DataFrame] = []
     others: list[Found] = []
     loaded: dict[str, Bundle] = {}
@@ -55,6 +56,7 @@ def replay(
         if bundle is None:
             path = others[0][0]
             raise CohelmError(f"{path} does not say which bundle to replay with. Give --bundle.")
+        bundle.check_can_control(lab.task)
         table = join_windows(others)
         notes += _assumptions(table, bundle)
         frames.append(replay_table(table, bundle, policy or SELECTED, seed))
@@ -67,7 +69,8 @@ def replay_table(
     table: WindowTable, bundle: Bundle, policy: str = SELECTED, seed: int = 0
 ) -> pd.DataFrame:
     """Settings that the table lacks are taken to have kept the value that they start with."""
-    task = firefighter_task() if table.task.name == "firefighter" else table.task
+    settings_known = _whole(bundle.task).settings | table.task.settings
+    task = Task.model_validate(table.task.model_dump() | {"settings": settings_known})
     without = absent_sensors(table, bundle)
     needs = Controller(task, policy, bundle, seed, without).needs or bundle.features
     if missing := [name for name in needs if name not in table.features]:
@@ -93,7 +96,16 @@ def absent_sensors(table: WindowTable, bundle: Bundle) -> list[str]:
         }
 
     measured = (name for name in table.features if table.frame[name].notna().any())
-    return sorted(set(SENSORS) & sources(bundle.features) - sources(measured))
+    return sorted(set(table.task.sensors) & sources(bundle.features) - sources(measured))
+
+
+def _whole(trained: Task) -> Task:
+    """A bundle keeps only the settings that its data had. Of the built-in task, all are known."""
+    built_in = firefighter_task()
+    if trained.name != built_in.name or not trained.settings.keys() < built_in.settings.keys():
+        return trained
+    settings = built_in.settings | trained.settings
+    return Task.model_validate(trained.model_dump() | {"settings": settings})
 
 
 def _assumptions(table: WindowTable, bundle: Bundle) -> Iterator[str]:

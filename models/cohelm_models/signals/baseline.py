@@ -36,6 +36,8 @@ class RestMeter:
         self._track = track
         self._edges_s = rest_edges(task, np.nan)
         self._windows: list[dict[str, float]] = []
+        self.fault: str | None = None
+        """The first failure of a lab's own meter."""
 
     def push(self, stamps: Floats, values: NDArray[Any]) -> None:
         if np.isnan(self._edges_s[0]):
@@ -44,6 +46,7 @@ class RestMeter:
         while self.progress < 1 and self._track.has_passed(self._edges_s[len(self._windows) + 1]):
             start_s, end_s = self._edges_s[len(self._windows) :][:2]
             self._windows.append(self._track.meter.measure(start_s, end_s))
+            self.fault = self.fault or self._track.fault
 
     @property
     def progress(self) -> float:

@@ -35,6 +35,8 @@ class Window:
     """What the sensors gave before any baseline, with their quality."""
     reported: dict[str, str]
     """The settings that the game's streams show for most of the window."""
+    faults: tuple[str, ...] = ()
+    """How a lab's own meters failed in it."""
 
 
 class WindowCutter:
@@ -120,8 +122,9 @@ class WindowCutter:
             reported |= settings
 
         offset_s = self.offsets_s.get(self._clock_role, 0.0)
+        faults = tuple(sensor.fault for sensor in self._sensors.values() if sensor.fault)
         window = Window(
-            self._index, start_s + offset_s, end_s + offset_s, features, measures, reported
+            self._index, start_s + offset_s, end_s + offset_s, features, measures, reported, faults
         )
         self._anchor = (self._boundary_s, end_s)
         self._has_cut = True

@@ -14,6 +14,7 @@ from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError
 from cohelm_models.signals.gaze_meters import FixationMeter, GazeLayout, GazeMeter, RawGazeMeter
 from cohelm_models.signals.heart_meters import EcgMeter, HeartMeter, RrMeter
+from cohelm_models.signals.own_meter import OwnMeter
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import Task
 
@@ -24,7 +25,7 @@ Column = NonNegativeInt | str
 
 _COMMON_KEYS = {"name", "signal", "stream_name", "stream_type", "channel_count"}
 _PLACE_KEYS = {"eyes", "unit", "origin", "invalid", "confidence", "min_confidence"}
-_OWN_KEYS = {
+_SIGNAL_KEYS = {
     "ecg": {"channel"},
     "rr": {"channel", "scale_s", "offset"},
     "gaze": _PLACE_KEYS | {"clock"},
@@ -45,7 +46,8 @@ class Device(Declaration):
     """How to know a sensor's stream, and how to read its samples."""
 
     name: str = Field(min_length=1)
-    signal: Literal["ecg", "rr", "gaze", "fixations"]
+    signal: str
+    """`ecg`, `rr`, `gaze`, `fixations`, or the name of one of the task's own sensors."""
 
     stream_name: str | tuple[str, ...] = "*"
     """A pattern, or several of which one must match. `*` stands for any text; case is ignored."""
@@ -70,19 +72,34 @@ class Device(Declaration):
     """The tracker's own time, by which repeated samples are known."""
     duration: Column | None = None
 
+    channels: tuple[Column, ...] = ()
+    """Where the stream has each of the channels that the task's own meter reads."""
+
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
         given = set(self.model_dump(exclude_defaults=True))
         if not given & {"stream_name", "stream_type"}:
             raise ValueError(f"{self.name} would match any stream: give stream_name or stream_type")
+        if self.is_own and not self.channels:
+            raise ValueError(
+                f"{self.name} sends {self.signal}, which is none of {', '.join(_SIGNAL_KEYS)}. For a "
+                "sensor of the task's own, give its channels"
+            )
         if missing := [key for key in _REQUIRED_KEYS.get(self.signal, ()) if key not in given]:
             raise ValueError(f"{self.name} sends {self.signal}, so it needs {', '.join(missing)}")
-        if idle := sorted(given - _COMMON_KEYS - _OWN_KEYS[self.signal]):
+        if idle := sorted(given - _COMMON_KEYS - _SIGNAL_KEYS.get(self.signal, {"channels"})):
             raise ValueError(f"{self.name} sends {self.signal}, which takes no {', '.join(idle)}")
         return self
 
     @property
-    def sensor(self) -> Literal["heart", "gaze"]:
+    def is_own(self) -> bool:
+        """Whether a lab's own meter reads it."""
+        return self.signal not in _SIGNAL_KEYS
+
+    @property
+    def sensor(self) -> str:
+        if self.is_own:
+            return self.signal
         return "heart" if self.signal in ("ecg", "rr") else "gaze"
 
     def matches(self, stream: StreamDescription) -> bool:
@@ -100,7 +117,8 @@ class Device(Declaration):
         if self.signal == "ecg" and not lowest_hz <= stream.rate_hz <= highest_hz:
             return f"its rate is {stream.rate_hz:g} Hz, and ECG needs {lowest_hz} to {highest_hz}"
         eyes = (column for eye in self.eyes for column in eye)
-        for column in (self.channel, *eyes, self.confidence, self.clock, self.duration):
+        extras = (self.confidence, self.clock, self.duration)
+        for column in (self.channel, *self.channels, *eyes, *extras):
             if column is not None and _position(column, stream) >= stream.channel_count:
                 labels = ", ".join(stream.labels) or "no labels"
                 return f"it has no channel {column!r} among its {stream.channel_count} ({labels})"
@@ -114,6 +132,14 @@ class _Catalogue(Declaration):
 @cache
 def built_in_devices() -> tuple[Device, ...]:
     return _Catalogue.read(Path(__file__).with_name("devices.toml")).devices
+
+
+def devices_of(task: Task) -> list[Device]:
+    """For each of the task's own sensors, any stream of its type, read by the channels' labels."""
+    return [
+        Device(name=own.meter, signal=name, stream_type=(own.stream_type,), channels=own.channels)
+        for name, own in task.meters.items()
+    ]
 
 
 def recognise(description: StreamDescription, extra: Sequence[Device] = ()) -> Device | None:
@@ -176,7 +202,7 @@ def why_unrecognised(stream: StreamDescription) -> str:
         if device.matches(stream) and (obstacle := device.obstacle(stream)):
             return obstacle
     if not _fits(stream.type, "gaze"):
-        return "it is no known heart, gaze or game stream"
+        return "it is no known sensor or game stream"
     if _fits(stream.name, _HEAD_MOUNTED):
         return "it follows the head: map it to the screen, and declare that under [[devices]]"
     return (
@@ -187,13 +213,17 @@ def why_unrecognised(stream: StreamDescription) -> str:
 
 def open_meter(
     device: Device, description: StreamDescription, task: Task
-) -> HeartMeter | GazeMeter:
+) -> HeartMeter | GazeMeter | OwnMeter:
     """A meter for the stream, with its kernels loaded: the first window is as fast as the rest."""
     if obstacle := device.obstacle(description):
+        way_out = "Label its channels, or declare it" if device.is_own else "Correct that device"
         raise CohelmError(
             f"The stream {description.name!r} cannot be read as {device.name}: {obstacle}. "
-            "Correct that device under [[devices]] in the configuration."
+            f"{way_out} under [[devices]] in the configuration."
         )
+    if device.is_own:
+        columns = [_position(column, description) for column in device.channels]
+        return OwnMeter(task, device.signal, description, columns)
     rehearsal = _new_meter(device, description, task)
     stamps = np.arange(0, 3, 1 / (description.rate_hz if device.signal == "ecg" else 100))
     rehearsal.push(stamps, np.outer(stamps, np.ones(description.channel_count)))
@@ -238,4 +268,8 @@ def _position(column: int | str, stream: StreamDescription) -> int:
     """Past the last channel for a label that the stream lacks."""
     if isinstance(column, int):
         return column
-    return stream.labels.index(column) if column in stream.labels else stream.channel_count
+    if column in stream.labels:
+        return stream.labels.index(column)
+    # Amplifiers write Fz or FZ, and some pad their labels.
+    alike = [at for at, each in enumerate(stream.labels) if each.strip().lower() == column.lower()]
+    return alike[0] if len(alike) == 1 else stream.channel_count

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cohelm_models.declarations import Declaration
-from cohelm_models.signals.devices import Device, recognise
+from cohelm_models.signals.devices import Device, devices_of, recognise
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import GameStream, Task
 
@@ -13,7 +13,7 @@ _RAW_SIGNALS = ("ecg", "gaze")
 
 @dataclass(frozen=True)
 class Input:
-    """A stream and the part it plays: `heart`, `gaze`, or one of the game's streams by name."""
+    """A stream and the part it plays: a sensor's or one of the game's streams', by name."""
 
     role: str
     description: StreamDescription
@@ -33,12 +33,11 @@ class StreamChoice(Declaration):
 
 
 def sensor_roles(task: Task) -> list[str]:
-    sources = dict.fromkeys(feature.source for feature in task.features.values())
-    return [source for source in sources if source != "game"]
+    return list(task.sensors)
 
 
 def roles(task: Task) -> list[str]:
-    return [*sensor_roles(task), *(stream.name for stream in task.streams)]
+    return [*task.sensors, *(stream.name for stream in task.streams)]
 
 
 def describe_game_stream(stream: GameStream, source_id: str = "") -> StreamDescription:
@@ -61,8 +60,8 @@ def as_input(
     for stream in task.streams:
         if layout == (stream.name, len(stream.channels), stream.is_text):
             return Input(stream.name, description)
-    device = recognise(description, devices)
-    if device and device.sensor in sensor_roles(task):
+    device = recognise(description, [*devices, *devices_of(task)])
+    if device and device.sensor in task.sensors:
         return Input(device.sensor, description, device)
     return None
 

@@ -27,12 +27,19 @@ def doubts_about_rest(
             continue
         drift = np.polyfit(measured, values[measured], 1)[0] * (len(values) - 1)
         if limits.drift is not None and abs(drift) > limits.drift:
-            doubts.append(f"During the rest, {limits.title} drifted by {drift:+.0f} {limits.unit}.")
-        if before := [levels[name] for levels in earlier if name in levels]:
+            change = f"{_rounded(drift):+g} {limits.unit}"
+            doubts.append(f"During the rest, {limits.title} drifted by {change}.")
+        before = [levels[name] for levels in earlier if name in levels]
+        if before and limits.ratio:
             level, usual = values[measured].mean(), np.median(before)
             if max(level, usual) > limits.ratio * min(level, usual):
                 doubts.append(
-                    f"At rest, {limits.title} is {level:.0f} {limits.unit}, "
-                    f"against {usual:.0f} in this person's earlier rests."
+                    f"At rest, {limits.title} is {_rounded(level):g} {limits.unit}, "
+                    f"against {_rounded(usual):g} in this person's earlier rests."
                 )
     return doubts
+
+
+def _rounded(value: float) -> float:
+    """Whole, or to two figures where a measure's unit makes it small."""
+    return float(f"{value:.0f}" if abs(value) >= 10 else f"{value:.2g}")

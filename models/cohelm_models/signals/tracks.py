@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from cohelm_models.arrays import Floats
 from cohelm_models.signals.devices import Device, open_meter
 from cohelm_models.signals.game import GameFeatures, parse_field
+from cohelm_models.signals.own_meter import OwnMeter
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import GameStream, Task
 
@@ -23,6 +24,11 @@ class SensorTrack:
         self.meter = open_meter(device, description, task)
         self.period_s = 1 / description.rate_hz if description.rate_hz else 0.0
         self._newest_s = -np.inf
+
+    @property
+    def fault(self) -> str | None:
+        """How a lab's own meter failed in the window last measured, if it did."""
+        return self.meter.fault if isinstance(self.meter, OwnMeter) else None
 
     def push(self, stamps: Floats, values: NDArray[Any]) -> None:
         self.meter.push(stamps, np.asarray(values, dtype=float))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import StreamAttached
-from cohelm_models.signals.devices import Device, why_unrecognised
+from cohelm_models.signals.devices import Device, recognise, why_unrecognised
 from cohelm_models.signals.inputs import Input, as_input, describe_ambiguity, roles, shortlist
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import Task
@@ -123,4 +123,6 @@ def _why_unused(description: StreamDescription, task: Task) -> str:
         if stream.name == description.name:
             kind = "text" if stream.is_text else "numbers"
             return f"the game sends {len(stream.channels)} channels of {kind} under that name"
+    if device := recognise(description):
+        return f"the task {task.name} has no {device.sensor} features"
     return why_unrecognised(description)

@@ -49,7 +49,7 @@ def doubts(stream: TimedStream, device: Device, task: Task) -> Iterator[str]:
                 f"{1 - share:.0%} of the gaze in {name} is off a screen of {task.screen.width_px} "
                 f"x {task.screen.height_px} pixels. Check [screen] in the configuration."
             )
-    elif device.signal == "ecg":
+    elif device.signal == "ecg" or (device.is_own and stream.description.rate_hz):
         steps_s = np.diff(stream.times_s)
         steps_s = steps_s[steps_s < _LONGEST_BURST_S]
         if steps_s.sum() > 3 * task.window_s:

@@ -10,7 +10,10 @@ from cohelm_models.task import Task, firefighter_task
 
 @dataclass(frozen=True)
 class Lab:
-    """A mission that cohelm recorded carries all this itself, and is read by its own."""
+    """A mission that cohelm recorded carries all this itself, and is read by its own.
+
+    Only the code of a lab's own meters is never in a recording: see `register_meter`.
+    """
 
     task: Task = field(default_factory=firefighter_task)
     """With the lab's screen."""

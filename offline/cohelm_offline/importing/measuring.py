@@ -10,6 +10,7 @@ from cohelm_models.arrays import Floats
 from cohelm_models.signals.devices import open_meter
 from cohelm_models.signals.gaze_meters import GazeMeter
 from cohelm_models.signals.heart_meters import HeartMeter
+from cohelm_models.signals.own_meter import OwnMeter
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import Task
 from cohelm_offline.importing.casting import Cast, Part, cast_streams
@@ -18,7 +19,7 @@ from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission, cut_missions
 from cohelm_offline.importing.recording import Recording, TimedStream
 from cohelm_offline.importing.rests import marks_rests
-from cohelm_offline.importing.sources import describe_reading, read_recording
+from cohelm_offline.importing.sources import describe_meter_faults, describe_reading, read_recording
 
 _ALWAYS_LISTED = ("start_s", "end_s", "hr_bpm", "rmssd_ms", "sdnn_ms")
 _ROUNDING_S = 0.001
@@ -45,6 +46,8 @@ class Measured:
     """With the reason."""
     simulated: bool
     notes: tuple[str, ...]
+    task: Task
+    """The recording's own, or else the lab's."""
 
 
 def measure_recording(path: Path | str, lab: Lab | None = None) -> Measured:
@@ -52,7 +55,8 @@ def measure_recording(path: Path | str, lab: Lab | None = None) -> Measured:
     recording = read_recording(path)
     cast = cast_streams(recording, lab or Lab())
     missions = [mission for mission in cut_missions(recording, cast) if mission.windows]
-    windows = _mission_windows(missions) if missions else _plain_windows(recording, cast)
+    notes = list(describe_reading(recording, cast, missions))
+    windows = _mission_windows(missions) if missions else _plain_windows(recording, cast, notes)
     windows = windows.reindex(columns=list(dict.fromkeys((*_ALWAYS_LISTED, *windows))))
     rows = [row for part in cast.playing("gaze") for row in _fixations(recording, cast.task, part)]
     fixations = pd.DataFrame(rows, columns=["start_s", "end_s", "x", "y"], dtype=float)
@@ -69,7 +73,8 @@ def measure_recording(path: Path | str, lab: Lab | None = None) -> Measured:
         list(dict.fromkeys(used)),
         [(stream, reason) for stream, reason in cast.left_out if stream.name not in markers],
         recording.simulated,
-        tuple(describe_reading(recording, cast, missions)),
+        tuple(notes),
+        cast.task,
     )
 
 
@@ -89,7 +94,8 @@ def _mission_windows(missions: list[RecordedMission]) -> pd.DataFrame:
     )
 
 
-def _plain_windows(recording: Recording, cast: Cast) -> pd.DataFrame:
+def _plain_windows(recording: Recording, cast: Cast, notes: list[str]) -> pd.DataFrame:
+    """The failures of a lab's own meters are added to `notes`."""
     streams = [stream.timed for stream in recording.streams.values() if len(stream.timed.times_s)]
     ends_s = [stream.times_s.max() + stream.period_s for stream in streams]
     ends_s += [part.stream.times_s.max() + _usual_step_s(part.stream) for part in cast.parts]
@@ -97,11 +103,14 @@ def _plain_windows(recording: Recording, cast: Cast) -> pd.DataFrame:
     starts_s = _window_starts_s(streams, recording.origin_s, window_s)
     whole = starts_s + window_s <= max(ends_s, default=0.0) + _ROUNDING_S
     meters = [meter for part in cast.parts if (meter := _filled_meter(part, cast.task))]
-    rows = []
+    rows, faults = [], []
     for start_s in starts_s[whole].tolist():
         rows.append(row := {"start_s": start_s, "end_s": start_s + window_s})
         for meter in meters:
             row |= meter.measure(start_s, start_s + window_s)
+            if isinstance(meter, OwnMeter) and meter.fault:
+                faults.append(meter.fault)
+    notes += describe_meter_faults(faults)
     return pd.DataFrame(rows, dtype=float)
 
 
@@ -118,7 +127,7 @@ def _fixations(recording: Recording, task: Task, part: Part) -> list[tuple[float
     return list(by_start.values())
 
 
-def _filled_meter(part: Part, task: Task) -> HeartMeter | GazeMeter | None:
+def _filled_meter(part: Part, task: Task) -> HeartMeter | GazeMeter | OwnMeter | None:
     if part.device is None:
         return None
     meter = open_meter(part.device, part.stream.description, task)

@@ -91,13 +91,21 @@ def describe_reading(
     for mission in missions:
         prefix = f"Mission {mission.name}: " * (len(missions) > 1)
         yield from (prefix + note for note in mission.notes if mission.windows)
+    yield from describe_meter_faults(
+        [fault for mission in missions for window in mission.windows for fault in window.faults]
+    )
+
+
+def describe_meter_faults(faults: Sequence[str]) -> list[str]:
+    if not faults:
+        return []
+    return [f"{faults[0]} Windows left unmeasured by a meter's failure: {len(faults):,}."]
 
 
 def join_windows(found: Sequence[Found], notes: Sequence[str] = ()) -> WindowTable:
     parts = [(p, each.frame if isinstance(each, WindowTable) else each.rows()) for p, each in found]
     task = max((content.task for _, content in found), key=lambda each: len(each.settings))
-    if any(content.task.features != task.features for _, content in found):
-        raise CohelmError("The sources define their features differently. Import them apart.")
+    _check_one_task(found)
     _check_missions_differ(parts)
     for column in task.settings:
         _check_all_or_none_have(column, parts)
@@ -117,14 +125,17 @@ def _read_missions(path: Path, lab: Lab) -> tuple[list[RecordedMission], list[st
     cast = cast_streams(recording, lab)
     missions = cut_missions(recording, cast)
     notes = list(describe_reading(recording, cast, missions))
+    types = {*_SENSOR_TYPES, *(own.stream_type.lower() for own in cast.task.meters.values())}
     notes += [
         f"Left out the stream {stream.name}: {reason}."
         for stream, reason in cast.left_out
-        if stream.type.lower() in _SENSOR_TYPES
-        or any(stream.name == s.name for s in lab.task.streams)
+        if stream.type.lower() in types or any(stream.name == s.name for s in cast.task.streams)
     ]
     if not missions:
-        notes.append(f"Left out, as no game stream ({cast.task.clock_stream.name}) runs in it.")
+        notes.append(
+            f"Left out, as no game stream ({cast.task.clock_stream.name}) runs in it. If its task "
+            f"is not {cast.task.name}, give the task's file as --task."
+        )
     notes += [
         f"Left out mission {mission.name}, which ends before its first window does."
         for mission in missions
@@ -160,6 +171,27 @@ def _is_recording(path: Path) -> bool:
     """macOS leaves a hidden twin beside every file that it copies to a drive."""
     name = path.name.lower()
     return name.startswith("record_") or (name.endswith(XDF_SUFFIXES) and not name.startswith("."))
+
+
+def _check_one_task(found: Sequence[Found]) -> None:
+    """A column must mean the same in every row. Settings may be unrecorded, but not different."""
+    first_path, first = found[0][0], found[0][1].task
+    for path, content in found[1:]:
+        task = content.task
+        shared = task.settings.keys() & first.settings.keys()
+        agreement = {
+            "their task": task.name == first.name,
+            "their window length": task.window_s == first.window_s,
+            "their settings": all(
+                task.settings[name].values == first.settings[name].values for name in shared
+            ),
+            "their features": task.features == first.features,
+            "their meters": task.meters == first.meters,
+        }
+        if aspect := next((name for name, agrees in agreement.items() if not agrees), None):
+            raise CohelmError(
+                f"{first_path} and {path} define {aspect} differently. Import them apart."
+            )
 
 
 def _check_missions_differ(parts: Sequence[tuple[Path, pd.DataFrame]]) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cohelm_models.errors import CohelmError
+from cohelm_service.cli.data import LabFile, TaskFile, read_lab
 from cohelm_service.cli.output import AsJson, report, say
 
 if TYPE_CHECKING:
@@ -18,14 +19,15 @@ def conform(
     wait: Annotated[
         int, typer.Option(min=1, help="Seconds for the game to connect, and to end a mission.")
     ] = 120,
+    config: LabFile = None,
+    task: TaskFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Play the controller for a game, and say which rules of the link it breaks."""
-    from cohelm_models.task import firefighter_task
     from cohelm_service.link.conformance.examination import UNSEEN, Examination
 
     findings = []
-    with closing(Examination(link, firefighter_task(), wait, say)) as examination:
+    with closing(Examination(link, read_lab(config, task).task, wait, say)) as examination:
         for finding in examination.findings():
             say(f"{finding.verdict:8} {finding.check}")
             findings.append(finding)

@@ -24,16 +24,20 @@ _Out = Annotated[Path, typer.Option(help="The CSV file to write.")]
 LabFile = Annotated[
     Path | None,
     typer.Option(
-        "--config", help="The lab's TOML file: its screen, devices and choice of streams."
+        "--config", help="The lab's TOML file: its task, meters, screen, devices and streams."
     ),
+]
+TaskFile = Annotated[
+    Path | None,
+    typer.Option("--task", help="The task's TOML file; by default the lab's, or Firefighter."),
 ]
 
 
-def read_lab(path: Path | None) -> "Lab":
+def read_lab(path: Path | None, task: Path | None = None) -> "Lab":
     from cohelm_offline.importing.lab import Lab
     from cohelm_service.missions.config import LabConfig
 
-    config = LabConfig.read(path) if path else LabConfig()
+    config = LabConfig.read(path, task) if path else LabConfig(task=task)
     return Lab(config.task, config.devices, config.streams)
 
 
@@ -43,6 +47,7 @@ def import_sources(
     ],
     out: _Out,
     config: LabFile = None,
+    task: TaskFile = None,
     participant: Annotated[
         str | None, typer.Option(help="Whose missions these are; by default as in sub-P01.")
     ] = None,
@@ -52,7 +57,7 @@ def import_sources(
     from cohelm_offline.importing.sources import import_windows
 
     check_apart(out, sources, ["mission", "window"])
-    lab = read_lab(config)
+    lab = read_lab(config, task)
     with progress_bars() as advance:
         table = import_windows(sources, partial(advance, "Reading files"), lab, participant)
     _write_windows(table, out, as_json)
@@ -98,6 +103,7 @@ def replay(
         str | None, typer.Option(help="By default the one that ran, or else the selected one.")
     ] = None,
     config: LabFile = None,
+    task: TaskFile = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -110,7 +116,8 @@ def replay(
     if loaded and loaded.simulated:
         say(f"The bundle {bundle} was trained on simulated players.")
     notes: list[str] = []
-    decisions = replaying.replay(source, loaded, policy, seed, read_lab(config), notes.append)
+    lab = read_lab(config, task) if config or task else None
+    decisions = replaying.replay(source, loaded, policy, seed, lab, notes.append)
     write_output(decisions, out)
     for note in notes:
         say(note)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cohelm_service.cli.data import LabFile, read_lab
+from cohelm_service.cli.data import LabFile, TaskFile, read_lab
 from cohelm_service.cli.output import AsJson, columns, report, say
 
 if TYPE_CHECKING:
@@ -29,12 +29,13 @@ _SHOWN = {
 def features(
     file: Annotated[Path, typer.Argument(help="An XDF file, or a record file of the game.")],
     config: LabFile = None,
+    task: TaskFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what a recording yields: heart rate and variability by window, and fixations."""
+    """Show what a recording yields: its sensors' measures by window, and fixations."""
     from cohelm_offline.importing.measuring import measure_recording
 
-    measured = measure_recording(file, read_lab(config))
+    measured = measure_recording(file, read_lab(config, task))
     for note in measured.notes:
         say(note)
     result = {
@@ -59,16 +60,22 @@ def _describe(measured: "Measured") -> str:
     windows = measured.windows
     if counts := [name for name in windows.columns if name.endswith("_fixations")]:
         windows = windows.assign(fixations=windows[counts].sum(axis="columns", min_count=1))
-    titles = [name for name in _SHOWN if name in windows]
+    task = measured.task
+    own = [feature for feature in task.features.values() if feature.source in task.meters]
+    formats = _SHOWN | {feature.of: "{:.4g}" for feature in own}
+    unread = () if "heart" in task.sensors else ("hr_bpm", "rmssd_ms", "sdnn_ms")
+    titles = [name for name in formats if name in windows and name not in unread]
     rows = [
-        ["-" if value is None else _SHOWN[name].format(value) for name, value in row.items()]
+        ["-" if value is None else formats[name].format(value) for name, value in row.items()]
         for row in _records(windows[titles])
     ]
     if rows:
         lines += ["", columns(titles, rows), ""]
     kind = "Simulated windows" if measured.simulated else "Windows"
-    lines.append(
-        f"{kind}: {len(rows):,}, of which {windows['hr_bpm'].count():,} with a heart rate. "
-        f"Fixations: {len(measured.fixations):,}. --json lists them, with every measure."
-    )
+    summary = f"{kind}: {len(rows):,}"
+    if "heart" in task.sensors:
+        summary += f", of which {windows['hr_bpm'].count():,} with a heart rate"
+    if "gaze" in task.sensors:
+        summary += f". Fixations: {len(measured.fixations):,}"
+    lines.append(f"{summary}. --json lists them, with every measure.")
     return "\n".join(lines)

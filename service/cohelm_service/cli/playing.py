@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from cohelm_models.errors import CohelmError
+from cohelm_service.cli.data import LabFile, TaskFile, read_lab
 from cohelm_service.cli.games import Speed, report_outcome
 from cohelm_service.cli.output import AsJson, report, say
 
@@ -27,6 +28,8 @@ def play(
         Path | None,
         typer.Option(help="An XDF file to play for a baseline; by default the mission's own rest."),
     ] = None,
+    config: LabFile = None,
+    task: TaskFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Publish a recording as live LSL streams."""
@@ -39,6 +42,7 @@ def play(
     if rest and not link:
         raise CohelmError("--rest needs --link, by which the controller says when to rest.")
     recording = read_recording(file)
+    read_lab(config, task)
     programme = Programme(recording)
     for note in recording.notes:
         say(note)

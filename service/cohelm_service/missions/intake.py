@@ -37,6 +37,7 @@ class Intake:
         self._note = note
         self._streams: dict[str, tuple[Input, str]] = {}
         self._clocks: dict[str, ClockWatch] = {}
+        self._faults: tuple[str, ...] = ()
 
     def attach(self, source: Input, header_xml: str) -> None:
         if source.device:
@@ -61,7 +62,12 @@ class Intake:
         for role, clock in self._clocks.items():
             clock.settle(self.game_stamp_s, now_s)
             self._set_offset(role, clock.offset_s)
-        return self.cutter.cut()
+        window = self.cutter.cut()
+        for fault in window.faults:
+            if fault not in self._faults:
+                self._note(Incident(mission=self._mission, message=fault))
+        self._faults = window.faults
+        return window
 
     def _open_segment(self, role: str) -> None:
         source, header_xml = self._streams[role]

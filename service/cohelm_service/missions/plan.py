@@ -27,7 +27,9 @@ def unmeasurable(
         if feature is None:
             cause = "the task does not declare how to measure"
         elif feature.source != "game" and feature.source not in sensors:
-            cause = f"no {feature.source} stream is found for"
+            own = task.meters.get(feature.source)
+            layout = f" (type {own.stream_type}, with {', '.join(own.channels)})" if own else ""
+            cause = f"no {feature.source} stream{layout} is found for"
         elif feature.minus_rest and feature.of not in rest:
             cause = "no baseline has been taken for"
         else:

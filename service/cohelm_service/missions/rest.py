@@ -1,5 +1,6 @@
 """The rest before a mission, recorded and measured for its baseline."""
 
+import logging
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +17,8 @@ from cohelm_models.task import Task
 from cohelm_service.missions.recorder import LINGER_S, Recorder
 from cohelm_service.missions.store import Baseline
 
+log = logging.getLogger(__name__)
+
 
 def resting_roles(task: Task) -> list[str]:
     """The sensors that the task reads against a baseline."""
@@ -23,7 +26,10 @@ def resting_roles(task: Task) -> list[str]:
 
 
 class Rest:
-    """A sensor that drops out, jumps its clock or returns as a new stream starts its rest again."""
+    """A sensor that drops out, jumps its clock or returns as a new stream starts its rest again.
+
+    In a task that reads no sensor against a baseline, a rest is only a timed pause.
+    """
 
     def __init__(
         self, rest_id: str, participant: str | None, task: Task, recorder: Recorder
@@ -33,7 +39,9 @@ class Rest:
         self.recorder = recorder
         self.is_over = False
         self._task = task
-        self._complete_since_s = math.inf
+        self._roles = resting_roles(task)
+        self._began_s = self._complete_since_s = math.inf
+        self._lasted_s = 0.0
         self._sources: dict[str, Input] = {}
         self._meters: dict[str, RestMeter] = {}
         self._last_stamps_s: dict[str, float] = {}
@@ -41,6 +49,8 @@ class Rest:
 
     @property
     def progress(self) -> float:
+        if not self._roles:
+            return min(1.0, self._lasted_s / self._task.rest_s)
         return min((meter.progress for meter in self._meters.values()), default=0.0)
 
     def attach(self, source: Input, header_xml: str) -> None:
@@ -60,10 +70,12 @@ class Rest:
             self._meters[role].push(stamps, values)
 
     def awaited_role(self) -> str:
-        return resting_roles(self._task)[0]
+        return self._roles[0] if self._roles else self._task.clock_stream.name
 
     def advance(self, now_s: float) -> None:
         self.recorder.keep_up(now_s, self._offsets_s)
+        self._began_s = min(self._began_s, now_s)
+        self._lasted_s = now_s - self._began_s
         self._complete_since_s = (
             min(self._complete_since_s, now_s) if self.progress == 1 else math.inf
         )
@@ -77,19 +89,21 @@ class Rest:
         }
         levels = resting_levels(self._task, measures)
         wanted = {feature.of for feature in self._task.features.values() if feature.minus_rest}
+        usual = [each.levels for each in earlier if each.usable]
+        faults = [meter.fault for meter in self._meters.values() if meter.fault]
+        for fault in faults:
+            log.error(fault)
         return Baseline(
             id=self.id,
             participant=self.participant,
             taken_at=taken_at,
             levels=levels,
             usable=wanted <= set(levels),
-            doubts=doubts_about_rest(
-                self._task, measures, [each.levels for each in earlier if each.usable]
-            ),
+            doubts=[*faults, *doubts_about_rest(self._task, measures, usual)],
         )
 
     def _start_again(self, source: Input) -> None:
-        if source.device and source.role in resting_roles(self._task):
+        if source.device and source.role in self._roles:
             track = SensorTrack(self._task, source.device, source.description)
             self._meters[source.role] = RestMeter(self._task, track)
             self._last_stamps_s[source.role] = math.nan

@@ -9,7 +9,7 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.signals.devices import Device, open_meter
+from cohelm_models.signals.devices import Device
 from cohelm_models.signals.inputs import (
     Input,
     StreamChoice,
@@ -19,6 +19,7 @@ from cohelm_models.signals.inputs import (
     shortlist,
 )
 from cohelm_models.signals.sources import StreamDescription
+from cohelm_models.signals.tracks import SensorTrack
 from cohelm_models.task import Task
 from cohelm_service.streams.inlet import CONNECT_TIMEOUT_S, Inlet, lsl_faults
 from cohelm_service.streams.lsl import lsl
@@ -134,6 +135,8 @@ class Discovery:
     def _open(self, source: Input) -> Inlet:
         if source.device:
             # The first meter of a kind imports and compiles, which the control loop must not do.
-            open_meter(source.device, source.description, self._task)
+            track = SensorTrack(self._task, source.device, source.description)
+            if track.fault:
+                raise CohelmError(track.fault)
         sighting = next(each for each in self._sightings.values() if each.source is source)
         return Inlet(sighting.info, source, sighting.header_xml)

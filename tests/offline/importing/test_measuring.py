@@ -126,7 +126,7 @@ def test_raw_ecg_goes_before_intervals_and_every_other_stream_has_its_reason(mea
     assert_allclose(measure(intervals, empty).windows["hr_bpm"], [75, 75])
     assert reasons(measure(heart(0, 20), intervals, empty, markers((1, "go")))) == {
         "spare": "it has no samples",
-        "events": "it is no known heart, gaze or game stream",
+        "events": "it is no known sensor or game stream",
         "strap": "test-ecg is preferred as heart",
     }
 
