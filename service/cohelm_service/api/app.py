@@ -12,8 +12,11 @@ from starlette.routing import Route
 
 from cohelm_models.errors import CohelmError, describe_faults
 from cohelm_service.api.access import LocalOnly, is_token
+from cohelm_service.api.browsing import browsing_router
 from cohelm_service.api.pages import Pages
-from cohelm_service.api.routes import api_router
+from cohelm_service.api.routes import _PROBLEMS, api_router
+from cohelm_service.api.sensors import sensor_router
+from cohelm_service.api.training import Reports, training_router
 from cohelm_service.missions.daemon import Daemon
 
 _CONSOLE = Path(__file__).parents[1] / "console"
@@ -46,6 +49,12 @@ def create_app(daemon: Daemon, token: str) -> FastAPI:
         return JSONResponse({"detail": f"The data folder cannot be written: {error}"}, 409)
 
     app.include_router(api_router(daemon), dependencies=[Depends(check_token)])
+    reports = Reports(daemon)
+    app.include_router(reports.router)
+    for part in (sensor_router(daemon), training_router(daemon, reports), browsing_router(daemon)):
+        app.include_router(
+            part, prefix="/api", responses=_PROBLEMS, dependencies=[Depends(check_token)]
+        )
     # A mount at the root would also claim requests that use the wrong method on the API.
     for path in ("/", "/{file}"):
         app.router.routes.append(Route(path, Pages(_CONSOLE), methods=["GET"]))

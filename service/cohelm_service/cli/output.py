@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,7 +21,10 @@ if TYPE_CHECKING:
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes all that is drawn at random.")]
 
+PROGRESS_VARIABLE = "COHELM_PROGRESS"
+"""Set to `json` by a program that wants progress as one object a line, on standard error."""
 _LOG_PROGRESS_EVERY_S = 5.0
+_JSON_PROGRESS_EVERY_S = 0.2
 
 
 class Progress(Protocol):
@@ -94,15 +98,19 @@ def progress_bars() -> Iterator[Progress]:
     console = Console(stderr=True)
     logged_at: dict[str, float] = {}
     stages: dict[str, Any] = {}
+    as_json = os.environ.get(PROGRESS_VARIABLE) == "json"
+    every_s = _JSON_PROGRESS_EVERY_S if as_json else _LOG_PROGRESS_EVERY_S
+    has_bars = console.is_terminal and not as_json
 
     def advance(stage: str, done: int, total: int) -> None:
-        if console.is_terminal:
+        if has_bars:
             if stage not in stages:
                 stages[stage] = bars.add_task(stage)
             bars.update(stages[stage], completed=done, total=total)
-        elif time.monotonic() - logged_at.get(stage, -math.inf) >= _LOG_PROGRESS_EVERY_S:
+        elif time.monotonic() - logged_at.get(stage, -math.inf) >= every_s:
             logged_at[stage] = time.monotonic()
-            say(f"{stage}: {done:,} of {total:,}")
+            progress = {"stage": stage, "done": int(done), "total": int(total)}
+            say(json.dumps(progress) if as_json else f"{stage}: {done:,} of {total:,}")
 
-    with Bars(console=console, disable=not console.is_terminal) as bars:
+    with Bars(console=console, disable=not has_bars) as bars:
         yield advance

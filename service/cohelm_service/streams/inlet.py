@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from cohelm_models.arrays import Floats
 from cohelm_models.signals.inputs import Input
 from cohelm_service.streams.lsl import lsl
+from cohelm_service.streams.recent import Recent
 
 CONNECT_TIMEOUT_S = 2.0
 _SAME_CLOCK_S = 0.005
@@ -33,6 +34,7 @@ class Inlet:
         self.offset_s = 0.0
         """What brings its stamps to this machine's clock."""
         self.received = 0
+        self.recent = Recent()
         self._heard_at = -math.inf
         self._is_text = source.description.channel_format == "string"
         # Text is sparse, and pylsl clears every slot of its buffer on each pull.
@@ -66,6 +68,7 @@ class Inlet:
             values = np.array(texts, dtype=object)
         self.received += len(stamps)
         self._heard_at = time.monotonic()
+        self.recent.add(self._heard_at, stamps, values)
         return stamps, values
 
     def refresh_offset(self) -> None:

@@ -1,0 +1,22 @@
+"""The sensor check's endpoint."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from cohelm_service.checking.findings import SensorCheck
+from cohelm_service.missions.checks import check_sensors
+from cohelm_service.missions.daemon import Daemon
+
+
+def sensor_router(daemon: Daemon) -> APIRouter:
+    router = APIRouter(tags=["sensors"])
+
+    @router.get("/sensors")
+    def sensors(
+        without: Annotated[list[str] | None, Query(description="Sensors not to judge.")] = None,
+    ) -> SensorCheck:
+        """Whether data is arriving and fit to measure, with the last seconds of ECG and gaze."""
+        return check_sensors(daemon, without or ())
+
+    return router

@@ -1,0 +1,65 @@
+"""What moved the evidence of a stored decision."""
+
+from functools import lru_cache
+
+from pydantic import BaseModel, Field
+
+from cohelm_models.bundle import Bundle, load_bundle
+from cohelm_models.errors import CohelmError
+from cohelm_models.journal import Decided, Started
+from cohelm_models.task import Task
+
+
+class Driver(BaseModel):
+    feature: str
+    title: str
+    value: float | None
+    contribution: float = Field(description="Its SHAP share of the evidence; above 0 is better.")
+
+
+class WindowDrivers(BaseModel):
+    window: int
+    drivers: list[Driver] = Field(description="Largest first; none for an unmeasured window.")
+
+
+def explain(started: Started, decision: Decided) -> WindowDrivers:
+    from cohelm_models.decision.drivers import drivers_of
+
+    shares: dict[str, float] = {}
+    if started.bundle and decision.evidence is not None:
+        bundle = _bundle(started.bundle.location, started.bundle.hash)
+        ignored = (*started.without, *decision.doubted)
+        shares = drivers_of(bundle, decision.applied, decision.features, ignored)
+    return WindowDrivers(
+        window=decision.window,
+        drivers=[
+            Driver(
+                feature=name,
+                title=title_of(started.task, name),
+                value=decision.features.get(name),
+                contribution=share,
+            )
+            for name, share in shares.items()
+        ],
+    )
+
+
+def title_of(task: Task, name: str) -> str:
+    """Words for a feature, from what the task says that it measures."""
+    feature = task.features.get(name)
+    if feature is None or feature.source == "game":
+        return name.replace("_", " ")
+    check = task.rest_checks.get(feature.of)
+    measure = check.title if check else feature.of.removesuffix("_s").replace("_", " ")
+    return f"{measure} above rest" if feature.minus_rest else measure
+
+
+@lru_cache(maxsize=2)
+def _bundle(location: str, expected_hash: str) -> Bundle:
+    bundle = load_bundle(location)
+    if bundle.hash != expected_hash:
+        raise CohelmError(
+            f"The bundle at {location} is no longer the one that this mission ran with, so it "
+            "cannot explain its decisions. Put that one back."
+        )
+    return bundle

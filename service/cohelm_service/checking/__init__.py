@@ -1,0 +1,1 @@
+"""What the last seconds of each stream say about the set-up."""

@@ -1,0 +1,1 @@
+"""Training from the console, in processes that the daemon only watches."""
