@@ -31,11 +31,16 @@ class Signal:
     glimpse: Glimpse
 
     @cached_property
-    def _measured(self) -> tuple[object, dict[str, float | None]]:
+    def _measured(self) -> tuple[SensorTrack, dict[str, float | None]]:
         glimpse = self.glimpse
         track = SensorTrack(self.task, self.device, glimpse.source.description)
         track.push(glimpse.stamps, glimpse.values)
-        return track.meter, nan_as_none(track.meter.measure(glimpse.end_s - SPAN_S, glimpse.end_s))
+        return track, nan_as_none(track.meter.measure(glimpse.end_s - SPAN_S, glimpse.end_s))
+
+    @property
+    def fault(self) -> str | None:
+        """How a lab's own meter failed on it."""
+        return self._measured[0].fault
 
     @property
     def is_usable(self) -> bool:
@@ -47,7 +52,8 @@ class Signal:
     @cached_property
     def view(self) -> HeartView | GazeView | None:
         """None for a sensor of a lab's own kind."""
-        meter, measures = self._measured
+        track, measures = self._measured
+        meter = track.meter
         if isinstance(meter, HeartMeter):
             return self._heart(meter, measures)
         return self._gaze(measures) if isinstance(meter, GazeMeter) else None

@@ -81,6 +81,8 @@ def sensor_signal(stream: Check, signal: Signal | None) -> Check:
         return _check(name, title, verdict, detail, "Wait a few seconds.")
     if signal.is_usable:
         return _check(name, title, "pass", _describe(signal))
+    if signal.fault:
+        return _check(name, title, "fail", signal.fault, "Correct its code, and restart cohelm.")
     remedy = _REMEDIES.get(role, "Check how the sensor sits.")
     return _check(
         name, title, "fail", f"The {role} signal is too poor. {_describe(signal)}", remedy

@@ -19,6 +19,7 @@ import psutil
 from pydantic import BaseModel
 
 from cohelm_service.cli.output import PROGRESS_VARIABLE
+from cohelm_service.training.lab_files import CONFIG_FILE, TASK_FILE
 
 _WATCH_EVERY_S = 0.2
 _GRACE_S = 3.0
@@ -29,7 +30,8 @@ class Order(BaseModel):
     """An empty folder. The bundle will be `bundle` in it."""
     recordings: list[Path]
     """All in one folder."""
-    task_toml: str
+    files: dict[str, str]
+    """From `lab_files`."""
     options: list[str]
 
 
@@ -42,15 +44,22 @@ def main() -> int:
     threading.Thread(target=_wait_for_dismissal, args=[dismissed], daemon=True).start()
 
     scratch = order.workshop / "scratch"
-    table, task, bundle = scratch / "windows.csv", scratch / "task.toml", order.workshop / "bundle"
+    table, bundle = scratch / "windows.csv", order.workshop / "bundle"
+    task, config = scratch / TASK_FILE, scratch / CONFIG_FILE
     commands = (
         # Bare names, since Windows allows a command only 32,767 characters.
-        ["import", *(path.name for path in order.recordings), f"--out={table}"],
+        [
+            "import",
+            *(path.name for path in order.recordings),
+            f"--config={config}",
+            f"--out={table}",
+        ],
         ["train", str(table), f"--task={task}", f"--out={bundle}", *order.options],
     )
     try:
         scratch.mkdir()
-        task.write_text(order.task_toml, encoding="utf-8")
+        for name, text in order.files.items():
+            (scratch / name).write_text(text, encoding="utf-8")
         for command in commands:
             if code := _run(command, order, scratch, dismissed):
                 return code

@@ -16,6 +16,7 @@ from typing import Any
 from cohelm_models.errors import CohelmError
 from cohelm_service.missions.daemon import Daemon
 from cohelm_service.training.job import Order
+from cohelm_service.training.lab_files import lab_files
 from cohelm_service.training.runs import DAEMON_STOPPED, Run, TrainingRequest, read_runs, write_runs
 
 _WORKSHOP = ".training-"
@@ -101,7 +102,7 @@ class Trainer:
                 order = Order(
                     workshop=Path(workshop),
                     recordings=[folder / "recordings" / f"{each}.xdf" for each in missions],
-                    task_toml=as_toml(self._daemon.task.model_dump(mode="json", exclude_none=True)),
+                    files=lab_files(self._daemon.task),
                     options=[f"--{name}={value}" for name, value in options.items()],
                 )
                 self._work(order)
@@ -155,19 +156,3 @@ class Trainer:
         elif "simulated" in said:
             notes = list(dict.fromkeys([*run.notes, *said.get("notes", ())]))
             self._update(selected=said.get("selected"), simulated=said["simulated"], notes=notes)
-
-
-def as_toml(table: dict[str, Any]) -> str:
-    """Plain data as TOML, with everything below the top level written inline."""
-
-    def inline(value: object) -> str:
-        if isinstance(value, dict):
-            return f"{{{', '.join(pairs(value))}}}"
-        if isinstance(value, list):
-            return f"[{', '.join(map(inline, value))}]"
-        return json.dumps(value, ensure_ascii=False)
-
-    def pairs(entries: dict[str, Any]) -> list[str]:
-        return [f"{inline(key)} = {inline(value)}" for key, value in entries.items()]
-
-    return "\n".join(pairs(table))
