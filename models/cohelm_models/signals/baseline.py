@@ -11,6 +11,11 @@ from cohelm_models.signals.tracks import SensorTrack
 from cohelm_models.task import Task
 
 
+def resting_roles(task: Task) -> list[str]:
+    """The sensors that the task reads against a baseline."""
+    return list(dict.fromkeys(f.source for f in task.features.values() if f.minus_rest))
+
+
 def rest_edges(task: Task, start_s: float) -> Floats:
     """The rest, cut into windows as long as a mission's: variability grows with the span."""
     return start_s + task.window_s * np.arange(max(1, round(task.rest_s / task.window_s)) + 1.0)

@@ -82,8 +82,8 @@ class Device(Declaration):
             raise ValueError(f"{self.name} would match any stream: give stream_name or stream_type")
         if self.is_own and not self.channels:
             raise ValueError(
-                f"{self.name} sends {self.signal}, which is none of {', '.join(_SIGNAL_KEYS)}. For a "
-                "sensor of the task's own, give its channels"
+                f"{self.name} sends {self.signal}, which is none of {', '.join(_SIGNAL_KEYS)}. "
+                "For a sensor of the task's own, give its channels"
             )
         if missing := [key for key in _REQUIRED_KEYS.get(self.signal, ()) if key not in given]:
             raise ValueError(f"{self.name} sends {self.signal}, so it needs {', '.join(missing)}")

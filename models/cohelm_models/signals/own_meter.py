@@ -74,7 +74,8 @@ class OwnMeter:
         if len(stamps) < self._own.min_coverage * self._stream.rate_hz * (end_s - start_s):
             self._meter = None
             return measures
-        self._meter = self._meter or self._start()
+        if self._meter is None:
+            self._meter = self._start()
         # A silent irregular stream may be a lost one, so it gives no count of zero.
         if self._meter is not None and len(stamps):
             measures |= self._ask(self._meter, stamps.copy(), values.copy())

@@ -85,8 +85,8 @@ def find_meter(task: Task, sensor: str) -> type[WindowMeter]:
     if others := sorted(version for name, version in _registered if name == own.id):
         raise CohelmError(
             f"{wanted}, and only version {' and '.join(map(str, others))} is here. List that "
-            "version's code under meters in the lab's configuration too, or update the task and "
-            "train again."
+            "version's code under meters in the lab's configuration too, or move on: update "
+            "the task, `cohelm import --remeasure` and train again."
         )
     raise CohelmError(
         f"{wanted}, which is not here. Give the lab's configuration as --config, with "

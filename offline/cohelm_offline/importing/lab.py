@@ -20,3 +20,5 @@ class Lab:
     devices: Sequence[Device] = ()
     streams: Mapping[str, StreamChoice] = field(default_factory=dict)
     """By role."""
+    remeasure: bool = False
+    """Whether cohelm's own recordings, too, are measured by this task's features and meters."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cohelm_models.signals.baseline import RestMeter
+from cohelm_models.signals.baseline import RestMeter, resting_roles
 from cohelm_models.signals.tracks import SensorTrack
 from cohelm_models.task import Task
 from cohelm_offline.importing.casting import Cast
@@ -42,13 +42,12 @@ def measure_rest(cast: Cast, rest: Span) -> dict[str, float]:
     window_s = cast.task.window_s
     windows = max(1, math.floor((rest.end_s - rest.start_s + MARKER_JITTER_S) / window_s))
     task = cast.task.model_copy(update={"rest_s": windows * window_s})
-    resting = {feature.source for feature in task.features.values() if feature.minus_rest}
     levels: dict[str, float] = {}
     for part in cast.parts:
         stream = part.stream.during(rest.start_s, rest.end_s + window_s)
         # The meter starts with its first sample: a late sensor would take it beyond the rest.
         in_time = len(stream.times_s) and stream.times_s[0] < rest.start_s + window_s / 2
-        if part.device and part.role in resting and in_time:
+        if part.device and part.role in resting_roles(task) and in_time:
             meter = RestMeter(task, SensorTrack(task, part.device, stream.description))
             meter.push(stream.times_s, stream.values)
             if meter.progress >= 0.5:

@@ -17,6 +17,7 @@ from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission, cut_missions
 from cohelm_offline.importing.record_files import read_record_file
 from cohelm_offline.importing.recording import Recording
+from cohelm_offline.importing.remeasuring import is_outdated, under_task
 from cohelm_offline.importing.xdf_files import XDF_SUFFIXES, read_xdf
 
 Found: TypeAlias = tuple[Path, RecordedMission | WindowTable]
@@ -122,9 +123,16 @@ def join_windows(found: Sequence[Found], notes: Sequence[str] = ()) -> WindowTab
 
 def _read_missions(path: Path, lab: Lab) -> tuple[list[RecordedMission], list[str]]:
     recording = read_recording(path)
+    if recording.started and lab.remeasure:
+        recording = under_task(recording, recording.started, lab)
     cast = cast_streams(recording, lab)
     missions = cut_missions(recording, cast)
     notes = list(describe_reading(recording, cast, missions))
+    if is_outdated(cast.task, lab.task):
+        notes.append(
+            "Measured by the task that it carries, whose features or meters are not today's. "
+            "`cohelm import --remeasure` uses today's."
+        )
     types = {*_SENSOR_TYPES, *(own.stream_type.lower() for own in cast.task.meters.values())}
     notes += [
         f"Left out the stream {stream.name}: {reason}."
@@ -190,7 +198,8 @@ def _check_one_task(found: Sequence[Found]) -> None:
         }
         if aspect := next((name for name, agrees in agreement.items() if not agrees), None):
             raise CohelmError(
-                f"{first_path} and {path} define {aspect} differently. Import them apart."
+                f"{first_path} and {path} define {aspect} differently. Import them apart, or "
+                "bring recordings to one edition of their features with --remeasure."
             )
 
 

@@ -1,5 +1,6 @@
 """`import`, `simulate` and `replay`: the commands that write a table."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -51,13 +52,19 @@ def import_sources(
     participant: Annotated[
         str | None, typer.Option(help="Whose missions these are; by default as in sub-P01.")
     ] = None,
+    remeasure: Annotated[
+        bool,
+        typer.Option(
+            "--remeasure", help="Use today's features and meters, not those in each recording."
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Turn recordings into a window table."""
     from cohelm_offline.importing.sources import import_windows
 
     check_apart(out, sources, ["mission", "window"])
-    lab = read_lab(config, task)
+    lab = replace(read_lab(config, task), remeasure=remeasure)
     with progress_bars() as advance:
         table = import_windows(sources, partial(advance, "Reading files"), lab, participant)
     _write_windows(table, out, as_json)

@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
-from cohelm_models.signals.baseline import RestMeter, resting_levels
+from cohelm_models.signals.baseline import RestMeter, resting_levels, resting_roles
 from cohelm_models.signals.inputs import Input
 from cohelm_models.signals.jumps import leaps_s
 from cohelm_models.signals.rest_checks import doubts_about_rest
@@ -17,12 +17,9 @@ from cohelm_models.task import Task
 from cohelm_service.missions.recorder import LINGER_S, Recorder
 from cohelm_service.missions.store import Baseline
 
+__all__ = ["Rest", "resting_roles"]
+
 log = logging.getLogger(__name__)
-
-
-def resting_roles(task: Task) -> list[str]:
-    """The sensors that the task reads against a baseline."""
-    return list(dict.fromkeys(f.source for f in task.features.values() if f.minus_rest))
 
 
 class Rest:
