@@ -1,4 +1,4 @@
-"""The daemon's task and meters as files, so that training uses them even if the originals change."""
+"""The daemon's task and meters as files, for the commands that training runs."""
 
 import inspect
 import json

@@ -30,11 +30,26 @@ def decided(window, **changes):
     """Labels and actions alternate, unless they are given."""
     action = ("manual-on", "auto-on")[window % 2]
     usual = {
-        **{"mission": "m", "window": window, "start_s": 500.0, "end_s": 510.0, "seq": window + 2},
-        **{"applied": TASK.start_settings, "features": {"nav": window}, "measures": {}},
-        **{"observation": window % 2, "evidence": 0.5, "belief": 0.5, "score": 0},
-        **{"action": action, "settings": TASK.actions[action], "probabilities": {action: 1.0}},
-        **{"missing": (), "fallback": False, "overridden": False, "received": {}, "offsets_s": {}},
+        "mission": "m",
+        "window": window,
+        "start_s": 500.0,
+        "end_s": 510.0,
+        "seq": window + 2,
+        "applied": TASK.start_settings,
+        "features": {"nav": window},
+        "measures": {},
+        "observation": window % 2,
+        "evidence": 0.5,
+        "belief": 0.5,
+        "score": 0,
+        "action": action,
+        "settings": TASK.actions[action],
+        "probabilities": {action: 1.0},
+        "missing": (),
+        "fallback": False,
+        "overridden": False,
+        "received": {},
+        "offsets_s": {},
     }
     return Decided(**usual | changes)
 
