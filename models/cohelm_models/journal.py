@@ -26,6 +26,29 @@ class BundleReference(BaseModel):
     hash: str
 
 
+class Baseline(BaseModel):
+    id: str
+    participant: str | None
+    taken_at: str
+    levels: dict[str, float]
+    usable: bool
+    """Whether enough of the rest could be measured."""
+    doubts: list[str]
+
+
+class StudyPlace(BaseModel):
+    """Where a mission stands in a study."""
+
+    hash: str
+    """Of the study, with the wording of its forms."""
+    step: str
+    block: int | None
+    """None for practice."""
+    attempt: int
+    condition: str | None
+    pilot: bool
+
+
 class Started(_Entry):
     event: Literal["started"] = "started"
     format: int = JOURNAL_FORMAT
@@ -40,6 +63,9 @@ class Started(_Entry):
     baseline: str | None = None
     rest: dict[str, float]
     """That baseline's levels, which the features are read against."""
+    windows: int | None = None
+    """If given, the mission is ended after this many, as if its time were up."""
+    study: StudyPlace | None = None
     task: Task
 
 
@@ -119,7 +145,16 @@ class Ended(_Entry):
     score: float
 
 
-Entry = Started | StreamAttached | Decided | Acknowledged | Overridden | Incident | Ended
+class Stepped(_Entry):
+    """A boundary between a study's steps. `mission` names the rest or mission, or is empty."""
+
+    event: Literal["step"] = "step"
+    participant: str
+    step: str
+    edge: Literal["begin", "end"]
+
+
+Entry = Started | StreamAttached | Decided | Acknowledged | Overridden | Incident | Ended | Stepped
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="event")])
 
 

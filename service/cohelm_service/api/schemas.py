@@ -9,15 +9,15 @@ from cohelm_models.journal import Acknowledged, Decided
 ParticipantCode = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,31}$")]
 
 
-class _Request(BaseModel):
+class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class BaselineRequest(_Request):
+class BaselineRequest(Request):
     participant: ParticipantCode | None = None
 
 
-class StartRequest(_Request):
+class StartRequest(Request):
     policy: str | None = Field(
         default=None, description="By default `selected`; `random` with no bundle."
     )
@@ -26,10 +26,10 @@ class StartRequest(_Request):
     )
     participant: ParticipantCode | None = None
     seed: int | None = Field(default=None, ge=0, lt=2**32, description="By default a fresh one.")
-    without: list[str] = Field(default=[], description="Sensors to do without: heart, gaze.")
+    without: list[str] = Field(default=[], description="Any of the task's sensors.")
 
 
-class OverrideRequest(_Request):
+class OverrideRequest(Request):
     action: str
 
 

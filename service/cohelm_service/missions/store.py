@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import ENTRY, Decided, Ended, Entry, Started, StreamAttached
+from cohelm_models.journal import Baseline as Baseline
 
 STORE_FORMAT = 1
 INTERRUPTED = "interrupted"
@@ -36,16 +37,6 @@ CREATE TABLE baselines (id TEXT PRIMARY KEY, participant TEXT, entry TEXT NOT NU
 PRAGMA user_version = {STORE_FORMAT};
 COMMIT;
 """
-
-
-class Baseline(BaseModel):
-    id: str
-    participant: str | None
-    taken_at: str
-    levels: dict[str, float]
-    usable: bool
-    """Whether enough of the rest could be measured."""
-    doubts: list[str]
 
 
 class MissionSummary(BaseModel):

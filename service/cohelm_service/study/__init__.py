@@ -1,0 +1,1 @@
+"""Running a study: its sessions, step by step, over the daemon or over simulated people."""
