@@ -146,10 +146,6 @@ class Bundle:
         def values(of: Task, setting: str) -> str | None:
             return " or ".join(of.settings[setting].values) if setting in of.settings else None
 
-        def edition(of: Task, feature: str) -> str:
-            declared = of.features.get(feature)
-            return f"version {declared.version}" if declared else "undeclared"
-
         ours = self.task
         return [
             ("its name", ours.name, task.name),
@@ -159,8 +155,9 @@ class Bundle:
                 for name in ours.settings
             ),
             *(
-                (f"feature {name}", edition(ours, name), edition(task, name))
+                (aspect, was, task.meaning_of(name).get(aspect))
                 for name in self.features
+                for aspect, was in ours.meaning_of(name).items()
             ),
         ]
 

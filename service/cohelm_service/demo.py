@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from cohelm_models.decision.controller import Controller
-from cohelm_models.decision.observer import SENSORS
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Acknowledged, Decided
 from cohelm_service.api.service import Service, running_service
@@ -63,13 +62,17 @@ class Demo:
                 elif "mission" in report:
                     yield self._summary(report)
                 elif "ready" in report and daemon.status().phase == "idle":
-                    daemon.start(self.policy, None, REAL_PARTICIPANT, seed, without=SENSORS)
+                    daemon.start(
+                        self.policy, None, REAL_PARTICIPANT, seed, without=daemon.task.sensors
+                    )
                     say("Mission started.")
                     seed += 1
 
     def _is_connected(self, status: Status) -> bool:
         absent = {role.role for role in status.streams.roles if not role.stream}
-        return status.game.connected and absent <= set(() if self.simulated else SENSORS)
+        return status.game.connected and absent <= set(
+            () if self.simulated else self.service.daemon.task.sensors
+        )
 
     def _wait_until(self, holds: Callable[[Status], bool], timeout_s: float = math.inf) -> None:
         deadline = time.monotonic() + timeout_s

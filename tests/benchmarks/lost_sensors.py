@@ -10,7 +10,7 @@ import numpy as np
 
 from cohelm_models.bundle import load_bundle
 from cohelm_models.decision.controller import Controller
-from cohelm_models.decision.observer import SENSORS, by_source
+from cohelm_models.decision.observer import by_source
 from cohelm_offline.simulating import simulate
 from cohelm_offline.training.observations import balanced_accuracies, nominal_observation
 from tests.offline.training.synthetic import confusion_on
@@ -20,12 +20,16 @@ PEOPLE, SEED, MISSIONS, LOST_AT, TARGET_US = 400, 1, 50, 5, 100
 
 def step_times_us(bundle, observer, table):
     """(missions, windows), from the first window that `observer` reads."""
-    lost = [name for name in SENSORS if name not in by_source(bundle.task, observer.features)]
+    lost = [
+        name
+        for name in bundle.task.sensors
+        if name not in by_source(bundle.task, observer.features)
+    ]
     whole = table.frame[list(bundle.features)].head(60).to_dict("records")
     left = [{name: row[name] for name in observer.features} for row in whole[LOST_AT:]]
     times = np.empty((MISSIONS, len(whole)))
     for row in times:
-        without = lost if len(lost) == len(SENSORS) else ()
+        without = lost if len(lost) == len(bundle.task.sensors) else ()
         controller = Controller(bundle.task, "selected", bundle, without=without)
         for window, features in enumerate(whole[:LOST_AT] + left):
             began = time.thread_time()

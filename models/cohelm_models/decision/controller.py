@@ -8,7 +8,6 @@ import numpy as np
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.chance import key_of, uniform
-from cohelm_models.decision.observer import SENSORS
 from cohelm_models.decision.policy import (
     RANDOM,
     SELECTED,
@@ -70,9 +69,10 @@ class Controller:
         seed: int = 0,
         without: Sequence[str] = (),
     ) -> None:
-        if not set(without) <= set(SENSORS):
+        if not set(without) <= set(task.sensors):
             raise CohelmError(
-                f"A mission can run without {' or '.join(SENSORS)}, not without {without!r}."
+                f"A mission can run without {' or '.join(task.sensors) or 'nothing'}, "
+                f"not without {without!r}."
             )
         if bundle:
             bundle.check_can_control(task)

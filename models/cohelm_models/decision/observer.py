@@ -12,7 +12,6 @@ from cohelm_models.decision.classifier import Classifier
 from cohelm_models.task import Task
 
 GAME = "game"
-SENSORS = ("heart", "gaze")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,7 @@ class Observer:
 
 def by_source(task: Task, features: Iterable[str]) -> dict[str, list[str]]:
     """Sensors first. A column that the task does not declare is as indispensable as the game's."""
-    groups: dict[str, list[str]] = {source: [] for source in (*SENSORS, GAME)}
+    groups: dict[str, list[str]] = {source: [] for source in (*task.sensors, GAME)}
     for name in features:
         groups[task.features[name].source if name in task.features else GAME].append(name)
     return {source: names for source, names in groups.items() if names}
