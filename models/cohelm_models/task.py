@@ -157,7 +157,7 @@ class Task(Declaration):
     """
 
     format: Literal[1]
-    name: str
+    name: str = Field(min_length=1)
     window_s: PositiveFloat
     horizon: PositiveInt
     """Windows in a full mission."""

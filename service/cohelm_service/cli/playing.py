@@ -42,8 +42,7 @@ def play(
     if rest and not link:
         raise CohelmError("--rest needs --link, by which the controller says when to rest.")
     recording = read_recording(file)
-    read_lab(config, task)
-    programme = Programme(recording)
+    programme = Programme(recording, read_lab(config, task).task)
     for note in recording.notes:
         say(note)
     if link is None:

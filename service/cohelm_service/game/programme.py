@@ -5,7 +5,7 @@ from functools import cached_property
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.signals.heart_meters import CONTEXT_S
-from cohelm_models.task import firefighter_task
+from cohelm_models.task import Task, firefighter_task
 from cohelm_offline.importing.casting import cast_streams
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission, cut_missions, mission_clocks
@@ -25,9 +25,10 @@ class Act:
 
 
 class Programme:
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, task: Task | None = None) -> None:
+        """`task` is for another recorder's file: cohelm's own carry theirs."""
         self._recording = recording
-        self.task = recording.started.task if recording.started else firefighter_task()
+        self.task = recording.started.task if recording.started else task or firefighter_task()
         self._game_names = [stream.name for stream in self.task.streams]
         self.streams = sorted(
             _streams_of(recording),

@@ -1,6 +1,7 @@
 """Missions of the example task on made-up streams, and what is later made of their recordings."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from cohelm_models.journal import Decided, Incident
 from cohelm_models.signals.registry import find_meter
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.measuring import measure_recording
-from cohelm_offline.importing.sources import import_windows
+from cohelm_offline.importing.sources import import_windows, read_recording
+from cohelm_service.game.programme import Programme
 from cohelm_service.missions.recorder import Recorder
 from cohelm_service.missions.rest import Rest
 from tests.own_task import SORTING, play, take_rest, with_meter
@@ -62,6 +64,13 @@ def test_a_file_with_no_mission_is_measured_by_the_task_that_is_given(tmp_path):
     measured = measure_recording(tmp_path / "rests" / "r.xdf", Lab(with_meter(id="brittle")))
     assert measured.windows["alpha_db"].notna().tolist() == [True, False, True, True, True]
     assert "RuntimeError: snapped" in measured.notes[0]
+
+
+def test_another_recorders_file_is_played_by_the_task_that_is_given(tmp_path):
+    play(tmp_path, SORTING)
+    foreign = replace(read_recording(tmp_path / "recordings" / "m.xdf"), journal=())
+    assert Programme(foreign).count == 0
+    assert len(Programme(foreign, SORTING).mission(1).recorded.windows) == 4
 
 
 def test_recordings_keep_their_task_until_they_are_measured_again(tmp_path):
