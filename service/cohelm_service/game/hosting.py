@@ -1,9 +1,8 @@
 """The three ways to run Firefighter: a person's page, a simulated player's page, or no page."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 
 from cohelm_models.task import firefighter_task
 from cohelm_service.game.controls import Controls
@@ -30,7 +29,7 @@ def hosting_person(
     controls = Controls()
     game = PersonsGame(seed, controls, on_ready)
     stage = Stage(setting(simulated=False, frame_s=STEP_S), controls)
-    with GameClient(link, game.name) as client, stage.open(port) as url:
+    with stage.open(port) as url, GameClient(link, game.name, url) as client:
         host = Host(
             game,
             client,
@@ -54,12 +53,9 @@ def hosting_simulated(
     """With no port, there is no page."""
     task = firefighter_task()
     broadcast = SpoiltBroadcast(game, task, faults) if faults else None
-    with GameClient(link, game.name) as client:
-        host = partial(Host, game, client, task, speed, fast_rest, broadcast=broadcast)
-        if port is None:
-            yield Hosted(host(), None)
-            return
-
-        stage = Stage(setting(simulated=True, frame_s=slice_length_s(speed) / speed), None)
-        with stage.open(port) as url:
-            yield Hosted(host(watch=lambda situation: stage.show(game.present(situation))), url)
+    stage = Stage(setting(simulated=True, frame_s=slice_length_s(speed) / speed), None)
+    page = nullcontext() if port is None else stage.open(port)
+    with page as url, GameClient(link, game.name, url) as client:
+        watch = (lambda situation: stage.show(game.present(situation))) if url else None
+        host = Host(game, client, task, speed, fast_rest, watch=watch, broadcast=broadcast)
+        yield Hosted(host, url)

@@ -13,7 +13,7 @@ from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from cohelm_service.api.access import LocalOnly, is_token, new_token, with_token
-from cohelm_service.api.pages import Pages
+from cohelm_service.api.framing import MAY_BE_FRAMED, PagesUnder
 from cohelm_service.api.server import serving
 from cohelm_service.game.controls import Controls
 from cohelm_service.game.frame import Frame
@@ -40,7 +40,8 @@ class Stage:
     @contextmanager
     def open(self, port: int) -> Iterator[str]:
         """Serve while the block runs, and give it the page's address."""
-        routes = [WebSocketRoute("/play", self._attend), Mount("/", Pages(_PAGE))]
+        pages = PagesUnder(MAY_BE_FRAMED, _PAGE)
+        routes = [WebSocketRoute("/play", self._attend), Mount("/", pages)]
         with serving(LocalOnly(Router(routes)), port) as url:
             yield with_token(url, self._token)
 

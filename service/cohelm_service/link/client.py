@@ -37,8 +37,10 @@ class GameClient:
     The controller may start before or after the game, and either may restart.
     """
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, game: str = "python") -> None:
-        self._game = game
+    def __init__(
+        self, address: str = DEFAULT_ADDRESS, game: str = "python", page: str | None = None
+    ) -> None:
+        self._hello = Hello(game=game, page=page)
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         self._socket.set(zmq.IMMEDIATE, 1)  # Queue nothing for an absent controller.
         self._socket.set(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
@@ -146,7 +148,7 @@ class GameClient:
         every_s = HEARTBEAT_S if self._follows_newest else _HELLO_EVERY_S
         if time.monotonic() - self._beat_at >= every_s:
             self._beat_at = time.monotonic()
-            self._send(GameHeartbeat() if self._follows_newest else Hello(game=self._game))
+            self._send(GameHeartbeat() if self._follows_newest else self._hello)
             if self._end and self._newest and self._end.mission == self._newest.mission:
                 self._send(self._end)
 

@@ -9,6 +9,7 @@ DEFAULT_ADDRESS = "tcp://127.0.0.1:5577"
 HEARTBEAT_S = 1.0
 QUIET_AFTER_S = 3.0
 MAX_MESSAGE_BYTES = 65_536
+_LOCAL_PAGE = r"^http://(127\.0\.0\.1|localhost):[0-9]{1,5}/[A-Za-z0-9_./?#&=-]*$"
 
 Phase = Literal["idle", "rest", "mission"]
 
@@ -28,6 +29,8 @@ class _FromGame(_Message):
 class Hello(_FromGame):
     type: Literal["hello"] = "hello"
     game: str = Field(default="", max_length=100)
+    page: str | None = Field(default=None, pattern=_LOCAL_PAGE, max_length=300)
+    """Where a browser on the controller's machine shows the game, if one can."""
 
 
 class GameHeartbeat(_FromGame):

@@ -72,6 +72,7 @@ class GameLink:
         if secret:
             self.address += f"#{public_key(secret).hex()}"
         self.game_name: str | None = None
+        self.game_page: str | None = None
         self.state = Command(
             controller=secrets.token_hex(4),
             seq=0,
@@ -152,12 +153,12 @@ class GameLink:
         if peer != self._peer and self._tell_game(ControllerHeartbeat()):
             raise CohelmError("Another game is connected to this controller.")
         if peer != self._peer:
-            self.game_name = None
+            self.game_name = self.game_page = None
             self.acknowledged_seq = -1
         was_away = not self.connected
         self._peer, self._heard_at, self._echo_s = peer, time.monotonic(), message.sent_s
         if isinstance(message, Hello):
-            self.game_name = message.game
+            self.game_name, self.game_page = message.game, message.page
         if isinstance(message, Ack) and message.mission == self.state.mission:
             self.acknowledged_seq = message.seq
         is_behind = self.acknowledged_seq != self.state.seq

@@ -78,7 +78,7 @@ def _wait_for_dismissal(dismissed: threading.Event) -> None:
 def _run(command: Sequence[str], order: Order, scratch: Path, dismissed: threading.Event) -> int:
     settings = {PROGRESS_VARIABLE: "json", "JOBLIB_TEMP_FOLDER": str(scratch), "PYTHONUTF8": "1"}
     child = subprocess.Popen(
-        [sys.executable, "-m", "cohelm_service", *command, "--json"],
+        [sys.executable, "-P", "-m", "cohelm_service", *command, "--json"],
         stdin=subprocess.DEVNULL,
         cwd=order.recordings[0].parent,
         env=os.environ | settings,

@@ -62,8 +62,9 @@ class Trainer:
             self._runs.append(run)
             self._began_at = time.monotonic()
             self._cancelled.clear()
+            # Not a daemon thread, as a request's is: this process must outlast the job's.
             self._follower = threading.Thread(
-                target=self._follow, args=[request, missions], name="training"
+                target=self._follow, args=[request, missions], name="training", daemon=False
             )
             self._follower.start()
         return run
@@ -117,7 +118,7 @@ class Trainer:
             self._update(state="done")
 
     def _work(self, order: Order) -> None:
-        command = [sys.executable, "-m", "cohelm_service.training.job"]
+        command = [sys.executable, "-P", "-m", "cohelm_service.training.job"]
         pipe, remarks = subprocess.PIPE, ["it said nothing"]
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT) as job:
             reader = threading.Thread(target=self._read, args=[job.stdout, remarks])

@@ -1,5 +1,7 @@
 // Touching the page as little as possible, since frames come fifty times a second.
 
+import { translated } from "./words.js";
+
 export const byId = (id) => document.getElementById(id);
 
 /** Sets attributes, and leaves alone those that are unchanged. */
@@ -11,7 +13,8 @@ export function set(node, attributes) {
 }
 
 export function write(node, text) {
-  if (node.textContent !== String(text)) node.textContent = text;
+  const shown = translated(String(text));
+  if (node.textContent !== shown) node.textContent = shown;
   return node;
 }
 

@@ -2,9 +2,13 @@
 
 import { byId, reveal } from "./dom.js";
 import { setPlaying } from "./input.js";
-import { connect } from "./link.js";
+import { connect, send } from "./link.js";
 import { Mission } from "./mission.js";
 import { drawScenery, showOffline, showScreen } from "./screens.js";
+import { translatePage } from "./words.js";
+
+const FRAMED = window !== parent;
+const ENDING_SHOWN_MS = 4000;
 
 let setting = null;
 let mission = null;
@@ -22,6 +26,8 @@ function draw() {
   mission?.draw(performance.now());
 }
 
+translatePage();
+document.body.classList.toggle("framed", FRAMED);
 connect({
   onSetting(told) {
     setting = told;
@@ -32,6 +38,8 @@ connect({
   },
   onFrame(frame) {
     const running = frame.screen === "mission";
+    // The participant's page has moved on by then, and next shows this one to say how to play.
+    if (FRAMED && frame.screen === "end") setTimeout(send, ENDING_SHOWN_MS, { request: "dismiss" });
     showScreen(frame, setting);
     setPlaying(running && !setting.simulated);
     // A mission can take the place of a practice with no other screen between them.

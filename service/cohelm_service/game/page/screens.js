@@ -9,7 +9,7 @@ const ENDINGS = {
   battery: ["bolt", "The battery ran out", "The robot did not reach its charging square in time."],
   heat: ["heat", "The robot overheated", "It stayed too close to a fire for too long."],
   quit: ["person", "Mission abandoned", "The mission was left before its end."],
-  stopped: ["warning", "Mission stopped", "The operator has stopped this mission."],
+  stopped: ["robot", "Mission over", "This mission ends here."],
 };
 const OFFERS = {
   practice: ["Start practice", "No controller is connected, so nothing is recorded."],
