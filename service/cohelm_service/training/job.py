@@ -39,7 +39,10 @@ def main() -> int:
     order = Order.model_validate_json(sys.stdin.buffer.readline())
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Every process that this one starts inherits its priority.
-    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
     dismissed = threading.Event()
     threading.Thread(target=_wait_for_dismissal, args=[dismissed], daemon=True).start()
 
