@@ -68,7 +68,7 @@ def test_however_it_is_cut_short_nothing_is_left(daemon, cause):
     }[cause]()
     run = outcome_of(trainer)
     assert cause in (run.error or run.state)
-    assert not (job.is_running() or command.is_running())
+    assert not any(process.is_running() for process in (job, command))
     assert not list(daemon.folder.glob(".training-*"))
 
 
