@@ -68,8 +68,9 @@ export function renderForm(container, form, onSubmit, { key = null, paper = fals
   node.onsubmit = (event) => {
     event.preventDefault();
     const left = unanswered();
-    for (const group of left) group.dataset.missing = words.unanswered;
+    for (const group of left) group.dataset.missing = "";
     if (left.length) {
+      problem.textContent = words.unanswered;
       left[0].querySelector("input").focus();
       left[0].scrollIntoView({ block: "center" });
     } else if (isLast()) send();

@@ -4,7 +4,8 @@ const MOST_NUMBERED = 11;
 
 export function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
+  // French sets a space before these, where no line may break.
+  node.append(...children.map((child) => child.replace?.(/ (?=[?!:;»])/g, "\u00a0") ?? child));
   return node;
 }
 
@@ -26,8 +27,9 @@ export function rating({ id, title, text, points, anchors }) {
     return option(id, point, `${point} ${anchor}`.trim(), span("point", point), ...words);
   });
   const end = (at) => span("end", isList ? "" : (anchors[points.at(at)] ?? ""));
-  return question(
-    layout,
+  return element(
+    "fieldset",
+    { className: layout },
     element("legend", {}, title ? element("b", {}, title) : "", span("text", text)),
     element("div", { className: "scale" }, end(0), element("div", { className: "points" }, ...options), end(-1)),
   );
@@ -35,13 +37,8 @@ export function rating({ id, title, text, points, anchors }) {
 
 export function pair(name, items, or) {
   const [one, other] = items.map(({ id, title, text }) => option(name, id, title || text, span("point", title || text)));
-  const group = question("pair", one, span("or", or), other);
-  group.ariaLabel = items.map(({ title, text }) => title || text).join(` ${or} `);
-  return group;
-}
-
-function question(className, ...children) {
-  return element("fieldset", { className }, ...children);
+  const ariaLabel = items.map(({ title, text }) => title || text).join(` ${or} `);
+  return element("fieldset", { className: "pair", ariaLabel }, one, span("or", or), other);
 }
 
 /** A source of numbers from 0 to 1 that depends only on `seed`, so a reload keeps the order. */
