@@ -135,7 +135,7 @@ class Study(Declaration):
 
     def screen(self, name: str) -> Screen:
         own: dict[str, Screen] = {str(key): screen for key, screen in self.screens.items()}
-        return own.get(name) or _default_screens()[name]
+        return own.get(name) or default_screens()[name]
 
     def _placed(self) -> list[PlacedStep]:
         blocks = [(at, self.block) for at in range(1, self.blocks + 1)]
@@ -154,5 +154,5 @@ class Study(Declaration):
 
 
 @cache
-def _default_screens() -> dict[str, Screen]:
+def default_screens() -> dict[str, Screen]:
     return _Screens.read(Path(__file__).with_name("screens.toml")).screens

@@ -15,6 +15,7 @@ DERIVED_MARK = ".cohelm-derived"
 """A folder that holds this file can be made again from the data, and a withdrawal deletes it."""
 
 Outcome = Literal["complete", "aborted", "interrupted", "unusable"]
+Remark = Literal["note", "override", "check-overruled", "without"]
 
 
 class _Logged(BaseModel):
@@ -126,7 +127,7 @@ class Answered(Personal):
 
 class Remarked(Personal):
     event: Literal["remarked"] = "remarked"
-    kind: Literal["note", "override", "check-overruled", "without"]
+    kind: Remark
     step: str | None
     text: str
 
@@ -134,7 +135,9 @@ class Remarked(Personal):
 class Verified(Personal):
     event: Literal["verified"] = "verified"
     checksums: dict[str, str]
-    """SHA-256, by file."""
+    """SHA-256, by file, as first taken."""
+    damaged: tuple[str, ...] = ()
+    """The files that no longer match."""
     backup: str | None
     """The folder to which a copy went, or may have."""
     backup_fault: str | None = None

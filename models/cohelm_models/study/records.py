@@ -82,8 +82,8 @@ class Participant(BaseModel):
     passed: dict[str, Literal["done", "skipped"]] = {}
     moves: int = Field(default=0, description="How often the session's state has changed.")
     baseline: str | None = Field(default=None, description="The accepted rest.")
-    latest: RestRun | Attempt | None = Field(default=None, exclude=True)
-    """The last try at the current step, since the session came to it."""
+    tries: list[RestRun | Attempt] = Field(default=[], exclude=True)
+    """At the current step, since the session last came to it."""
     rests: list[RestRun] = []
     attempts: list[Attempt] = []
     answers: list[Answer] = []
@@ -93,7 +93,23 @@ class Participant(BaseModel):
 
     @property
     def running(self) -> RestRun | Attempt | None:
-        return self.latest if self.latest and self.latest.outcome == "running" else None
+        return self.tries[-1] if self.tries and self.tries[-1].outcome == "running" else None
+
+    @property
+    def runs(self) -> list[RestRun | Attempt]:
+        """Oldest first."""
+        runs: list[RestRun | Attempt] = [*self.rests, *self.attempts]
+        return sorted(runs, key=lambda run: run.started_at)
+
+    @property
+    def usable_rests(self) -> list[RestRun]:
+        """Those of the current step."""
+        return [run for run in self.tries if isinstance(run, RestRun) and run.outcome == "complete"]
+
+    @property
+    def turn(self) -> str:
+        """Names the session's present state, which never comes again."""
+        return f"{self.code}/{self.step}/{self.moves}"
 
     @property
     def is_analysed(self) -> bool:
@@ -101,6 +117,23 @@ class Participant(BaseModel):
 
     def attempts_in(self, block: int | None) -> list[Attempt]:
         return [attempt for attempt in self.attempts if block and attempt.block == block]
+
+    def attempt_behind(self, block: int | None) -> int | None:
+        """The number of the mission that a form of this block asks about: the latest."""
+        return next((attempt.number for attempt in reversed(self.attempts_in(block))), None)
+
+    def tries_at(self, step: str) -> int:
+        return sum(run.step == step for run in (*self.rests, *self.attempts))
+
+    def has_reached(self, step: str) -> bool:
+        return step == self.step or step in self.passed
+
+    def has_answered(self, step: str, block: int | None) -> bool:
+        asking = step, self.attempt_behind(block)
+        return any((answer.step, answer.attempt) == asking for answer in self.answers)
+
+    def has_counted_answer(self, step: str) -> bool:
+        return any(answer.step == step and answer.counts for answer in self.answers)
 
     def rest_named(self, rest_id: str | None) -> RestRun | None:
         return next((rest for rest in self.rests if rest.id == rest_id), None)

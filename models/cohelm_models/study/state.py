@@ -104,13 +104,12 @@ class StudyState:
             case log.Redone():
                 for step in dropwhile(lambda step: step != entry.back_to, self.study.steps):
                     person.passed.pop(step, None)
-                person.latest = person.verified = None
+                person.tries = []
                 self._deviate(entry, "redo", entry.reason, entry.step)
             case log.Launched():
                 self._launch(person, entry)
             case log.Refused():
-                (person.rests if isinstance(person.latest, RestRun) else person.attempts).pop()
-                person.latest = None
+                (person.rests if isinstance(person.tries.pop(), RestRun) else person.attempts).pop()
             case log.Concluded():
                 self._conclude(person, entry)
             case log.Answered():
@@ -127,25 +126,27 @@ class StudyState:
         steps = self.study.steps if person.standing == "active" else ()
         step = next((step for step in steps if step not in person.passed), None)
         if step != person.step:
-            person.step, person.step_since, person.latest = step, at, None
+            person.step, person.step_since, person.tries = step, at, []
         if step is None and person.standing == "active":
             person.standing = "finished"
 
     def _launch(self, person: Participant, entry: log.Launched) -> None:
         step = self.study.steps[entry.step]
-        number = 1 + sum(run.step == step.id for run in (*person.rests, *person.attempts))
-        run = dict(entry, block=step.block, number=number, started_at=entry.at)
+        run = dict(
+            entry, block=step.block, number=person.tries_at(step.id) + 1, started_at=entry.at
+        )
         if step.kind == "rest":
-            person.latest = RestRun(**run)
-            person.rests.append(person.latest)
+            person.rests.append(RestRun(**run))
+            person.tries.append(person.rests[-1])
         else:
             condition = person.conditions[step.block - 1] if step.block else None
-            person.latest = Attempt(**run, condition=condition)
-            person.attempts.append(person.latest)
+            person.attempts.append(Attempt(**run, condition=condition))
+            person.tries.append(person.attempts[-1])
 
     def _conclude(self, person: Participant, entry: log.Concluded) -> None:
-        run = person.latest
-        assert run
+        run = person.tries[-1]
+        if isinstance(run, RestRun) and person.usable_rests:
+            self._deviate(entry, "repeat", "The rest was taken again.", run.step)
         run.outcome, run.reason = entry.outcome, entry.reason
         if entry.outcome != "complete":
             self._deviate(entry, entry.outcome, entry.reason or "", run.step)
@@ -190,7 +191,7 @@ class StudyState:
         standing = {
             answer.step: answer
             for answer in person.answers
-            if not answer.block or counted.get(answer.block, 0) == answer.attempt
+            if answer.attempt is None or counted.get(answer.block) == answer.attempt
         }
         for answer in person.answers:
             answer.counts = standing.get(answer.step) is answer

@@ -31,9 +31,9 @@ def with_token(url: str, token: str) -> str:
     return f"{url}/#token={token}"
 
 
-def folder_token(folder: Path) -> str:
-    """The data folder's token. It lasts, so that an open console outlives a restart."""
-    return lasting_secret(folder / "token", new_token)
+def folder_token(folder: Path, name: str = "token") -> str:
+    """A token of the data folder's. It lasts, so that an open page outlives a restart."""
+    return lasting_secret(folder / name, new_token)
 
 
 class LocalOnly:
@@ -45,7 +45,9 @@ class LocalOnly:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_RESPONSE_HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in _RESPONSE_HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         refusal = None if scope["type"] == "lifespan" else _refusal(Headers(scope=scope))

@@ -4,41 +4,77 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Depends, FastAPI, HTTPException, Request
+from fastapi import Depends, FastAPI, HTTPException, Request, params
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.routing import Route
 
 from cohelm_models.errors import CohelmError, describe_faults
-from cohelm_service.api.access import LocalOnly, is_token
+from cohelm_service.api.access import LocalOnly, folder_token, is_token
+from cohelm_service.api.blinding import Blinding
 from cohelm_service.api.browsing import browsing_router
 from cohelm_service.api.pages import Pages
-from cohelm_service.api.routes import _PROBLEMS, api_router
+from cohelm_service.api.participant_page import game_page_router, participant_page
+from cohelm_service.api.participants import own_screen_router, roster_router
+from cohelm_service.api.routes import PROBLEMS, api_router
 from cohelm_service.api.sensors import sensor_router
+from cohelm_service.api.study import study_router
 from cohelm_service.api.training import Reports, training_router
 from cohelm_service.missions.daemon import Daemon
+from cohelm_service.study.desk import Desk
+from cohelm_service.study.runner import UnknownNameError
 
 _CONSOLE = Path(__file__).parents[1] / "console"
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def create_app(daemon: Daemon, token: str) -> FastAPI:
+def create_app(daemon: Daemon, desk: Desk, token: str) -> FastAPI:
     # The interactive docs would load their scripts from the internet.
     app = FastAPI(title="cohelm", version=version("cohelm"), docs_url=None, redoc_url=None)
+    app.state.desk = desk
+    _explain_errors(app)
+    weak_token = folder_token(daemon.folder, "participant-token")
+    operator = _holder_of([token], "the console's address or the data folder's file named token")
+    participant = _holder_of([weak_token, token], "the address of the participant's page")
+    reports = Reports(daemon)
+    for router, holder in (
+        (api_router(daemon, desk), operator),
+        (study_router(desk, daemon.task, weak_token), operator),
+        (roster_router(desk), operator),
+        (sensor_router(daemon), operator),
+        (training_router(daemon, reports), operator),
+        (browsing_router(daemon), operator),
+        (own_screen_router(desk), participant),
+        (game_page_router(daemon), participant),
+    ):
+        app.include_router(router, prefix="/api", responses=PROBLEMS, dependencies=[holder])
+    app.include_router(reports.router)
+    app.router.routes.append(participant_page())
+    # A mount at the root would also claim requests that use the wrong method on the API.
+    folders = [f"/{path.name}/{{file:path}}" for path in _CONSOLE.glob("*/")]
+    for path in ("/", "/{file}", *folders):
+        app.router.routes.append(Route(path, Pages(_CONSOLE), methods=["GET"]))
+    app.add_middleware(Blinding, is_blind=lambda: desk.blinded)
+    app.add_middleware(LocalOnly)
+    return app
 
+
+def _holder_of(tokens: list[str], source: str) -> params.Depends:
     async def check_token(given: _Bearer) -> None:
-        if not (given and is_token(given.credentials, token)):
-            raise HTTPException(
-                401,
-                "Send `Authorization: Bearer TOKEN`, with the token from the console's address "
-                "or from the file named token in the data folder.",
-                {"WWW-Authenticate": "Bearer"},
-            )
+        if not (given and any(is_token(given.credentials, token) for token in tokens)):
+            advice = f"Send `Authorization: Bearer TOKEN`, with the token from {source}."
+            raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
 
+    return params.Depends(check_token)
+
+
+def _explain_errors(app: FastAPI) -> None:
     @app.exception_handler(CohelmError)
     async def refuse(_: Request, error: CohelmError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 409)
+        return JSONResponse(
+            {"detail": str(error)}, 404 if isinstance(error, UnknownNameError) else 409
+        )
 
     @app.exception_handler(RequestValidationError)
     async def refuse_invalid(_: Request, error: RequestValidationError) -> JSONResponse:
@@ -47,16 +83,3 @@ def create_app(daemon: Daemon, token: str) -> FastAPI:
     @app.exception_handler(OSError)
     async def report_disk(_: Request, error: OSError) -> JSONResponse:
         return JSONResponse({"detail": f"The data folder cannot be written: {error}"}, 409)
-
-    app.include_router(api_router(daemon), dependencies=[Depends(check_token)])
-    reports = Reports(daemon)
-    app.include_router(reports.router)
-    for part in (sensor_router(daemon), training_router(daemon, reports), browsing_router(daemon)):
-        app.include_router(
-            part, prefix="/api", responses=_PROBLEMS, dependencies=[Depends(check_token)]
-        )
-    # A mount at the root would also claim requests that use the wrong method on the API.
-    for path in ("/", "/{file}"):
-        app.router.routes.append(Route(path, Pages(_CONSOLE), methods=["GET"]))
-    app.add_middleware(LocalOnly)
-    return app

@@ -21,14 +21,15 @@ from cohelm_service.api.schemas import (
 from cohelm_service.missions.daemon import Daemon
 from cohelm_service.missions.status import Status, Streams
 from cohelm_service.missions.store import Baseline, MissionSummary
+from cohelm_service.study.desk import Desk
 
-_PROBLEMS: dict[int | str, dict[str, Any]] = {
+PROBLEMS: dict[int | str, dict[str, Any]] = {
     code: {"model": Problem, "description": meaning}
     for code, meaning in {
         400: "The body is not JSON.",
         401: "The token is missing or wrong.",
         403: "The host or the origin is not this daemon's.",
-        404: "There is no such mission.",
+        404: "There is no such mission, participant or form.",
         409: "The daemon cannot do that now, or knows no such name.",
         413: "The body is too large.",
         422: "The request does not fit its schema.",
@@ -36,13 +37,24 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def api_router(daemon: Daemon) -> APIRouter:
-    router = APIRouter(prefix="/api", responses=_PROBLEMS)
+def api_router(daemon: Daemon, desk: Desk) -> APIRouter:
+    router = APIRouter()
+
+    def labelled(status: Status) -> Status:
+        return status.model_copy(update={"blinded": desk.blinded})
+
+    def hold(action: str | None) -> Status:
+        with desk.turn() as runner:
+            status = daemon.override(action)
+            if runner and runner.state.active:
+                text = f"Held {action}." if action else "Handed control back."
+                runner.remark(runner.state.active, "override", text)
+        return labelled(status)
 
     @router.get("/status")
     def status() -> Status:
         """The phase, streams, game, baseline, mission and alerts."""
-        return daemon.status()
+        return labelled(daemon.status())
 
     @router.get("/streams")
     def streams() -> Streams:
@@ -60,7 +72,8 @@ def api_router(daemon: Daemon) -> APIRouter:
     @router.post("/baseline")
     def baseline(request: BaselineRequest | None = None) -> Status:
         """Start the rest. When it is over the phase is `idle` again, and `baseline` is set."""
-        return daemon.take_baseline(request.participant if request else None)
+        with desk.outside_a_study():
+            return daemon.take_baseline(request.participant if request else None)
 
     @router.get("/baselines")
     def baselines(participant: str) -> list[Baseline]:
@@ -70,22 +83,27 @@ def api_router(daemon: Daemon) -> APIRouter:
     @router.post("/start")
     def start(request: StartRequest | None = None) -> Status:
         """Start a mission. Its windows begin when the game's clock does."""
-        return daemon.start(**(request or StartRequest()).model_dump())
+        with desk.outside_a_study():
+            return daemon.start(**(request or StartRequest()).model_dump())
 
     @router.post("/stop")
     def stop() -> Status:
-        """End the rest or the mission, keeping all that was recorded."""
-        return daemon.stop()
+        """End the rest or the mission, keeping all that was recorded. A study logs an abort."""
+        with desk.turn() as runner:
+            status = daemon.stop()
+            if runner:
+                runner.catch_up("Stopped, with no reason given.")
+        return labelled(status)
 
     @router.post("/override")
     def override(request: OverrideRequest) -> Status:
         """Send an action now, and hold it until the release."""
-        return daemon.override(request.action)
+        return hold(request.action)
 
     @router.post("/release")
     def release() -> Status:
         """Hand control back to the policy."""
-        return daemon.override(None)
+        return hold(None)
 
     @router.get("/missions")
     def missions() -> list[MissionSummary]:

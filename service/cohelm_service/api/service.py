@@ -10,11 +10,13 @@ from cohelm_service.api.app import create_app
 from cohelm_service.api.server import serving
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.daemon import Daemon
+from cohelm_service.study.desk import Desk
 
 
 @dataclass(frozen=True)
 class Service:
     daemon: Daemon
+    desk: Desk
     url: str
     token: str
 
@@ -24,11 +26,20 @@ class Service:
 
 
 @contextmanager
-def running_service(folder: Path, config: LabConfig, bundle: str | None) -> Iterator[Service]:
+def running_service(
+    folder: Path,
+    config: LabConfig,
+    bundle: str | None,
+    study: Path | None = None,
+    amendment: str | None = None,
+) -> Iterator[Service]:
     with Daemon(folder, config, bundle) as daemon:
-        token = folder_token(daemon.folder)
-        with serving(create_app(daemon, token), config.port) as url:
+        desk, token = Desk(daemon, study, amendment), folder_token(daemon.folder)
+        with serving(create_app(daemon, desk, token), config.port) as url:
             try:
-                yield Service(daemon, url, token)
+                yield Service(daemon, desk, url, token)
             finally:
-                daemon.stopping.set()  # Ends the event streams, which the server waits for.
+                try:
+                    desk.catch_up()
+                finally:
+                    daemon.stopping.set()  # Ends the event streams, which the server waits for.

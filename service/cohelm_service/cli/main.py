@@ -22,6 +22,7 @@ from cohelm_service.cli import (
     playing,
     serve,
     solving,
+    study,
 )
 from cohelm_service.cli.output import say
 
@@ -48,6 +49,7 @@ app.command()(models.evaluate)
 app.command()(solving.solve)
 app.command()(evc.evc)
 app.add_typer(bundles.app, name="bundle")
+app.add_typer(study.app, name="study")
 
 
 def _show_version(wanted: bool) -> None:

@@ -24,6 +24,13 @@ def serve(
     link: Annotated[
         str | None, typer.Option(help="Where the game connects; by default tcp://127.0.0.1:5577.")
     ] = None,
+    study: Annotated[
+        Path | None, typer.Option(help="The study to run; by default the data folder's, if any.")
+    ] = None,
+    amend: Annotated[
+        str | None,
+        typer.Option(metavar="REASON", help="Accept, and log, a change to a study under way."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run the daemon, its REST API and the console, until Ctrl-C."""
@@ -32,7 +39,7 @@ def serve(
 
     given = {name: value for name, value in (("port", port), ("link", link)) if value is not None}
     lab = (LabConfig.read(config) if config else LabConfig()).model_copy(update=given)
-    with suppress(KeyboardInterrupt), running_service(data, lab, bundle) as service:
+    with suppress(KeyboardInterrupt), running_service(data, lab, bundle, study, amend) as service:
         daemon = service.daemon
         if daemon.shelf.default and daemon.shelf.default.bundle.simulated:
             say(f"The bundle {bundle} was trained on simulated players.")

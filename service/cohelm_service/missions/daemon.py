@@ -47,6 +47,7 @@ class Daemon:
         self.listeners: list[Callable[[Entry], None]] = []
         """Called in the control loop with each journal entry, so they must never wait."""
         self.stopping = threading.Event()
+        self.publishes = config.publish_decisions
         self._config = config
         self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
         self._outlet: DecisionOutlet | None = None
@@ -62,7 +63,7 @@ class Daemon:
             discovery = Discovery(self.task, self._config.devices, self._config.streams)
             discovery.start()
             stack.callback(discovery.stop)
-            if self._config.publish_decisions:
+            if self.publishes:
                 self._outlet = DecisionOutlet(self.task)
             station = Station(self.task, self.folder, self.store, link, discovery, self._announce)
             sys.setswitchinterval(_SWITCH_INTERVAL_S)
@@ -112,6 +113,10 @@ class Daemon:
 
     def override(self, action: str | None) -> Status:
         return self._order(lambda station: station.override(action))
+
+    def announce(self, entry: Entry) -> None:
+        """Tell the listeners of something that is no mission's."""
+        self.ask(lambda _: self._announce(entry))
 
     def _order(self, act: Callable[[Station], None]) -> Status:
         def act_and_report(station: Station) -> Status:

@@ -71,6 +71,8 @@ class Mission:
         self.ended: Ended | None = None
         self.trouble: str | None = None
         """What the controller is doing without, for the operator."""
+        self.unmeasured: list[str] = []
+        """The sensors that gave nothing in the last window."""
         self.score = 0.0
         self._last_window: int | None = None
         self._task = started.task
@@ -90,6 +92,11 @@ class Mission:
     @property
     def action(self) -> str:
         return self.override or self._wanted.action
+
+    @property
+    def progress(self) -> float:
+        planned_s = (self.started.windows or self._task.horizon) * self._task.window_s
+        return min(1.0, self._game_time_s / planned_s)
 
     @property
     def game_silent_s(self) -> float:
@@ -141,7 +148,9 @@ class Mission:
         self._now_s = now_s
         self._settings_seen.follow_link(self._link.connected, self._game_time_s, now_s)
         while self.cutter.is_due and self._has_waited_enough():
-            self._decide()
+            if self._decide() + 1 == self.started.windows:
+                self.finish(TIME_UP)
+                return
         if not self.cutter.is_due and (cause := self._end_cause()):
             self.finish(cause)
             return
@@ -178,7 +187,8 @@ class Mission:
         patience_s = _WAIT_WHEN_OVERDUE_S if self.cutter.is_overdue else _WAIT_FOR_SAMPLES_S
         return self._now_s - self._due_since_s >= patience_s
 
-    def _decide(self) -> None:
+    def _decide(self) -> int:
+        """Returns the window's index."""
         self._due_since_s = None
         if self._unacknowledged:
             self._game_answers = False
@@ -188,7 +198,8 @@ class Mission:
         decision = self._wanted = self._controller.step(window.index, applied, window.features)
         self._last_window = window.index
         seq = self._command()
-        self._set_trouble(trouble_of(decision, self._unmeasured_sensors(window)))
+        self.unmeasured = self._unmeasured_sensors(window)
+        self._set_trouble(trouble_of(decision, self.unmeasured))
 
         if math.isfinite(reward := window.features[self._task.reward]):
             self.score += reward
@@ -216,6 +227,7 @@ class Mission:
             offsets_s=dict(self.cutter.offsets_s),
         )
         self._note(self.last_decision)
+        return window.index
 
     @property
     def _settings(self) -> dict[str, str]:
@@ -269,7 +281,9 @@ class Mission:
         if self._link.connected:
             # A game that acknowledges would have said so, if it had done more than pause.
             return shown if shown == TIME_UP or not self._settings_seen.is_confirmed else None
-        return shown or (QUIT if self.game_silent_s >= _SILENCE_OF_A_LOST_GAME_S else None)
+        # In a study, a lost game must not pass for a participant who gave up, which would count.
+        lost = INTERRUPTED if self.started.study else QUIT
+        return shown or (lost if self.game_silent_s >= _SILENCE_OF_A_LOST_GAME_S else None)
 
     def _note(self, entry: Entry) -> None:
         self.recorder.note(entry, self._stamp_s)

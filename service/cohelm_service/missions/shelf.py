@@ -24,7 +24,7 @@ class Shelf:
         self.default: Shelved | None = None
         if default:
             location = default if default in builtin_bundles() else str(Path(default).resolve())
-            self.default = _load(Path(location).name, location)
+            self.default = load_shelved(location)
             self.default.bundle.check_can_control(task)
 
     def names(self) -> list[str]:
@@ -36,7 +36,7 @@ class Shelf:
         locations = self._locations()
         if name not in locations:
             raise CohelmError(f"No bundle is named {name!r}. Choose from {', '.join(locations)}.")
-        return _load(name, locations[name])
+        return load_shelved(locations[name], name)
 
     def _locations(self) -> dict[str, str]:
         locations = {name: name for name in builtin_bundles()}
@@ -47,6 +47,7 @@ class Shelf:
         return locations
 
 
-def _load(name: str, location: str) -> Shelved:
+def load_shelved(location: str, name: str | None = None) -> Shelved:
     bundle = load_bundle(location)
-    return Shelved(name, bundle, BundleReference(location=location, hash=bundle.hash))
+    reference = BundleReference(location=location, hash=bundle.hash)
+    return Shelved(name or Path(location).name, bundle, reference)

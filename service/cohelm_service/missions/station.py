@@ -2,18 +2,16 @@
 
 import logging
 import math
-import secrets
 import sqlite3
-from collections.abc import Callable
-from datetime import UTC, datetime
-from importlib.metadata import version
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Entry, Started
+from cohelm_models.journal import Entry, Stepped
 from cohelm_models.task import Task
 from cohelm_service.link.protocol import Phase
 from cohelm_service.link.server import GameLink
+from cohelm_service.missions.assignment import Assignment, new_id, rest_file, timestamp
 from cohelm_service.missions.mission import Mission
 from cohelm_service.missions.plan import Plan, unmeasurable
 from cohelm_service.missions.recorder import Recorder
@@ -24,7 +22,7 @@ from cohelm_service.streams.inlet import Inlet
 from cohelm_service.streams.lsl import local_clock_s
 
 STOPPED = "stopped"
-_BASELINE_LIFE_S = 30 * 60
+BASELINE_LIFE_S = 30 * 60
 _WAY_OUT = "Put that right, or start without that sensor."
 
 log = logging.getLogger(__name__)
@@ -73,55 +71,52 @@ class Station:
     @property
     def baseline(self) -> Baseline | None:
         """The one that the next mission will use. It serves that mission only."""
-        is_fresh = local_clock_s() - self._baseline_taken_s < _BASELINE_LIFE_S
+        is_fresh = local_clock_s() - self._baseline_taken_s < BASELINE_LIFE_S
         return self._baseline if is_fresh else None
 
-    def start_rest(self, participant: str | None) -> None:
+    def start_rest(
+        self, participant: str | None, marker: Stepped | None = None, rest_s: float | None = None
+    ) -> None:
+        """A study's `marker` names the rest, and goes into its recording."""
         self._check_ready()
         if absent := [role for role in resting_roles(self.task) if role not in self.inlets]:
             raise CohelmError(f"A baseline needs a {absent[0]} stream, and none is found.")
         self._drain()
         self.earlier_baselines = self._store.baselines(participant) if participant else []
-        rest_id = _new_id()
-        recorder = Recorder(self._folder / "rests" / f"{rest_id}.xdf")
-        self._begin(Rest(rest_id, participant, self.task, recorder))
+        rest_id = marker.mission if marker else new_id()
+        recorder = Recorder(self._folder / rest_file(rest_id))
+        if marker:
+            recorder.note(marker, local_clock_s())
+        task = self.task.model_copy(update={"rest_s": rest_s or self.task.rest_s})
+        self._begin(Rest(rest_id, participant, task, recorder))
         self.link.command("rest", rest_id, None, self.task.start_settings)
 
-    def start_mission(self, plan: Plan) -> None:
-        self._check_ready()
-        baseline = self.baseline
-        people = {plan.participant, baseline.participant if baseline else None} - {None}
-        if baseline and len(people) > 1:
-            raise CohelmError(
-                f"The baseline is {baseline.participant}'s. Take one for {plan.participant}."
-            )
-        rest = baseline.levels if baseline else {}
+    def start_mission(self, plan: Plan, assignment: Assignment | None = None) -> None:
+        self._check_ready(plan.without)
+        assignment = assignment or Assignment(new_id(), self.baseline)
+        started = assignment.opening(self.task, plan)
+        owner = assignment.baseline.participant if assignment.baseline else None
+        if owner not in (None, started.participant):
+            raise CohelmError(f"The baseline is {owner}'s. Take one for {plan.participant}.")
         if plan.controller.is_adaptive and (
-            causes := unmeasurable(self.task, plan.controller.needs, self.inlets, rest)
+            causes := unmeasurable(self.task, plan.controller.needs, self.inlets, started.rest)
         ):
             raise CohelmError(
                 f"{plan.controller.policy} cannot run: {'; '.join(causes)}. {_WAY_OUT}"
             )
         self._drain()
-        started = Started(
-            mission=_new_id(),
-            started_at=_timestamp(),
-            cohelm_version=version("cohelm"),
-            participant=next(iter(people), None),
-            policy=plan.controller.policy,
-            seed=plan.seed,
-            bundle=plan.shelved.reference if plan.shelved else None,
-            without=plan.without,
-            baseline=baseline.id if baseline else None,
-            rest=rest,
-            task=self.task,
-        )
-        recorder = Recorder(self._folder / "recordings" / f"{started.mission}.xdf")
+        recorder = Recorder(self._folder / assignment.file)
         mission = Mission(
             started, plan.controller, self.link, recorder, self._note, local_clock_s()
         )
         self.latest = mission, plan
         self._begin(mission)
+
+    def forget(self, participant: str) -> None:
+        """Erase them from memory and from the database. It takes too long for a running mission."""
+        self.latest = self._baseline = self.notice = None
+        self.earlier_baselines = []
+        self._store.erase(participant)
 
     def override(self, action: str | None) -> None:
         if not isinstance(self.activity, Mission):
@@ -158,12 +153,13 @@ class Station:
             self._conclude(self.activity)
         return awaited in self.inlets
 
-    def _check_ready(self) -> None:
+    def _check_ready(self, without: Collection[str] = ()) -> None:
         if self.activity:
             raise CohelmError(f"A {self.phase} is running. Wait for it, or stop it.")
         self._follow_discovery()
-        if faults := self.discovery.survey.faults:
-            raise CohelmError(" ".join(faults.values()))
+        faults = self.discovery.survey.faults
+        if relevant := [fault for role, fault in faults.items() if role not in without]:
+            raise CohelmError(" ".join(relevant))
 
     def _drain(self) -> None:
         """What arrived before the request belongs to neither rest nor mission."""
@@ -203,7 +199,7 @@ class Station:
             self._keep_baseline(activity)
 
     def _keep_baseline(self, rest: Rest) -> None:
-        baseline = rest.baseline(_timestamp(), self.earlier_baselines)
+        baseline = rest.baseline(timestamp(), self.earlier_baselines)
         self._keep(lambda: self._store.note_baseline(baseline))
         if baseline.usable:
             self._baseline, self._baseline_taken_s = baseline, local_clock_s()
@@ -221,12 +217,3 @@ class Station:
         except sqlite3.Error as error:
             self.notice = f"The database could not be written: {error}."
             log.error(self.notice)
-
-
-def _timestamp() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def _new_id() -> str:
-    """Sorts by time, and is a valid file name on every system."""
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

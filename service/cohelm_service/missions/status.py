@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from cohelm_models.signals.inputs import roles, sensor_roles
+from cohelm_models.signals.inputs import roles
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_service.link.protocol import Phase
 from cohelm_service.missions.mission import Mission
@@ -85,15 +85,16 @@ class Status(BaseModel):
     mission: MissionStatus | None
     """The running mission, or else the last one."""
     alerts: list[str]
+    neutral_alerts: list[str]
+    """The same, in words that are alike under every policy."""
+    blinded: bool = False
 
 
 def status_of(station: Station) -> Status:
     task, link = station.task, station.link
     return Status(
         phase=station.phase,
-        task=TaskOutline.model_validate(
-            dict(task, actions=task.actions, sensors=sensor_roles(task))
-        ),
+        task=TaskOutline.model_validate(dict(task, actions=task.actions, sensors=task.sensors)),
         streams=Streams(
             roles=[_stream_status(role, station.inlets.get(role)) for role in roles(task)],
             unused=list(station.discovery.survey.unused),
@@ -109,7 +110,8 @@ def status_of(station: Station) -> Status:
         baseline=station.baseline,
         earlier_baselines=station.earlier_baselines if station.baseline else [],
         mission=_mission_status(*station.latest) if station.latest else None,
-        alerts=_alerts(station),
+        alerts=_alerts(station, neutral=False),
+        neutral_alerts=_alerts(station, neutral=True),
     )
 
 
@@ -146,7 +148,7 @@ def _mission_status(mission: Mission, plan: Plan) -> MissionStatus:
     )
 
 
-def _alerts(station: Station) -> list[str]:
+def _alerts(station: Station, neutral: bool) -> list[str]:
     alerts = [station.notice, *station.discovery.survey.faults.values()]
     alerts += station.baseline.doubts if station.baseline else []
     if station.link.doorkeeper and (key := station.link.doorkeeper.last_refused):
@@ -154,7 +156,7 @@ def _alerts(station: Station) -> list[str]:
     if isinstance(station.activity, Rest):
         alerts += _stream_alerts(station, resting_roles(station.task))
     if isinstance(station.activity, Mission):
-        alerts += _mission_alerts(station, station.activity)
+        alerts += _mission_alerts(station, station.activity, neutral)
     if station.activity:
         alerts.append(station.activity.recorder.fault)
     return [alert for alert in alerts if alert]
@@ -169,10 +171,12 @@ def _stream_alerts(station: Station, watched: list[str]) -> Iterator[str]:
             yield f"The {role} stream is silent."
 
 
-def _mission_alerts(station: Station, mission: Mission) -> Iterator[str]:
+def _mission_alerts(station: Station, mission: Mission, neutral: bool) -> Iterator[str]:
     task, started = station.task, mission.started
     watched = [role for role in roles(task) if role not in started.without]
-    if mission.trouble:
+    if neutral and mission.unmeasured:
+        yield f"No usable {' or '.join(mission.unmeasured)} signal in the last window."
+    elif mission.trouble and not neutral:
         yield mission.trouble
     yield from _stream_alerts(station, watched)
     if not station.link.connected:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import ENTRY, Decided, Ended, Entry, Started, StreamAttached
 from cohelm_models.journal import Baseline as Baseline
+from cohelm_models.study.reading import DATABASE_FILE
 
 STORE_FORMAT = 1
 INTERRUPTED = "interrupted"
@@ -56,7 +57,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self._path = folder / "cohelm.sqlite"
+        self._path = folder / DATABASE_FILE
         self._lock = _hold_lock(folder)
         self._database = sqlite3.connect(self._path, check_same_thread=False)
         try:
@@ -100,10 +101,34 @@ class Store:
             row = (baseline.id, baseline.participant, baseline.model_dump_json())
             database.execute("INSERT INTO baselines VALUES (?, ?, ?)", row)
 
+    def erase(self, participant: str) -> None:
+        """Deleted rows linger in free pages and in the write-ahead log, so both are emptied."""
+        theirs = "SELECT id FROM missions WHERE participant = ?"
+        try:
+            with self._database as database:
+                database.execute(f"DELETE FROM journal WHERE mission IN ({theirs})", [participant])
+                database.execute("DELETE FROM missions WHERE participant = ?", [participant])
+                database.execute("DELETE FROM baselines WHERE participant = ?", [participant])
+            # In memory, or its working copy of everyone else would land in the system's folder.
+            self._database.executescript("PRAGMA temp_store = MEMORY; VACUUM;")
+            is_busy, *_ = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if is_busy:
+                raise sqlite3.OperationalError("another program is reading it")
+        except sqlite3.Error as error:
+            raise CohelmError(f"{self._path} was not cleaned: {error}. Withdraw again.") from None
+
     def missions(self) -> list[MissionSummary]:
         """Oldest first."""
         rows = self._read("SELECT * FROM missions ORDER BY rowid")
         return [MissionSummary(**row) for row in rows]
+
+    def mission(self, mission: str) -> MissionSummary | None:
+        rows = self._read("SELECT * FROM missions WHERE id = ?", mission)
+        return MissionSummary(**rows[0]) if rows else None
+
+    def knows(self, participant: str) -> bool:
+        query = "SELECT 1 FROM missions WHERE {0} UNION SELECT 1 FROM baselines WHERE {0}"
+        return bool(self._read(query.format("participant = ? COLLATE NOCASE"), *[participant] * 2))
 
     def baselines(self, participant: str) -> list[Baseline]:
         """Oldest first."""

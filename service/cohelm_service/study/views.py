@@ -10,6 +10,7 @@ from cohelm_models.study.records import Attempt, Deviation, Participant, RestRun
 
 Verb = Literal["next", "start", "abort", "redo", "skip", "verify"]
 Stage = Literal["ready", "running", "review", "broken"]
+ScreenName = Literal["waiting", "instructions", "rest", "mission", "form", "break", "done"]
 
 
 class Offer(BaseModel):
@@ -43,6 +44,7 @@ class Session(BaseModel):
     next: Offer | None = Field(description="Null while the session goes on by itself.")
     others: list[Offer]
     rests: list[RestRun] = Field(description="All of this person's so far, oldest first.")
+    acceptable: list[str] = Field(description="The ids of those that `next` can accept now.")
     attempt: Attempt | None = Field(description="The running or broken one.")
 
 
@@ -140,7 +142,7 @@ class Erasure(BaseModel):
 
 
 class ParticipantView(BaseModel):
-    screen: Literal["waiting", "instructions", "rest", "mission", "form", "break", "done"]
+    screen: ScreenName
     language: str
     participant: str | None = None
     title: str

@@ -1,0 +1,111 @@
+"""Whether a study can run, and whether it is still the one that was begun."""
+
+import hashlib
+import secrets
+from importlib.metadata import version
+from pathlib import Path
+
+from cohelm_models.decision.controller import Controller
+from cohelm_models.errors import CohelmError
+from cohelm_models.study.definition import Study
+from cohelm_models.study.log import Frozen
+from cohelm_models.study.state import StudyState
+from cohelm_models.task import Task
+from cohelm_service.missions.shelf import Shelf, Shelved, load_shelved
+
+
+def read_study_file(path: Path) -> Study:
+    study = Study.read(path)
+    backup = study.backup and (path.parent / study.backup).resolve()
+    return study.model_copy(update={"backup": backup})
+
+
+def bundle_for(study: Study, shelf: Shelf, state: StudyState) -> Shelved | None:
+    """The one that the study names, or else the daemon's, or else the one that it had before."""
+    if study.bundle and shelf.default and shelf.default.name != study.bundle:
+        raise CohelmError(
+            f"The study names the bundle {study.bundle}, and --bundle is {shelf.default.name}. "
+            "Give only one."
+        )
+    if study.bundle and study.bundle in shelf.names():
+        return shelf.take(study.bundle)
+    before = state.frozen.bundle if state.versions and not shelf.default else None
+    if before and study.bundle in (None, Path(before.location).name):
+        return load_shelved(before.location)
+    return shelf.take(study.bundle) if study.bundle else shelf.default
+
+
+def frozen_as(
+    study: Study, task: Task, shelved: Shelved | None, folder: Path, simulated: bool = False
+) -> Frozen:
+    """Refuses now whatever would otherwise fail with a participant in the chair."""
+    bundle = shelved.bundle if shelved else None
+    if shelved and shelved.bundle.simulated and not (study.pilot or simulated):
+        raise CohelmError(
+            f"The bundle {shelved.name} was trained on simulated players, so only a pilot may use "
+            "it. Make the study a pilot (pilot = true), or train a bundle on real missions."
+        )
+    practice = [step.policy for step in study.steps.values() if step.policy]
+    for policy in dict.fromkeys([*study.conditions.values(), *practice]):
+        try:
+            Controller(task, policy, bundle, without=study.without)
+        except CohelmError as error:
+            raise CohelmError(f"The study cannot run {policy}. {error}") from None
+    for step in study.steps.values():
+        if step.kind in ("rest", "mission") and step.duration_s:
+            windows = step.duration_s / task.window_s
+            if abs(windows - round(windows)) > 1e-6 or not 1 <= round(windows) <= task.horizon:
+                raise CohelmError(
+                    f"{step.id} lasts {step.duration_s:g} s. Give a multiple of "
+                    f"{task.window_s:g} s, up to {task.horizon * task.window_s:g} s."
+                )
+    if study.backup and study.backup.is_relative_to(folder):
+        raise CohelmError(f"The backup, {study.backup}, must lie outside the data folder.")
+    return Frozen(
+        id=secrets.token_hex(4),
+        study=study,
+        bundle=shelved.reference if shelved else None,
+        task_hash=hashlib.sha256(task.model_dump_json().encode()).hexdigest(),
+        cohelm_version=version("cohelm"),
+        simulated=simulated,
+    )
+
+
+def amendment(state: StudyState, new: Frozen, reason: str | None) -> Frozen | None:
+    """What to log so as to go on with `new`; None if nothing differs."""
+    old = state.frozen
+    new = new.model_copy(update={"id": old.id})
+    before, after = _aspects(old), _aspects(new)
+    changed = tuple(name for name in before if before[name] != after[name])
+    if not (changed and state.participants):
+        has_moved = (old.study.backup, old.bundle) != (new.study.backup, new.bundle)
+        return new if changed or has_moved else None
+    is_scheduled = any(not person.pilot for person in state.participants.values())
+    if (is_scheduled or state.active) and (fixed := _design_changes(old.study, new.study)):
+        raise CohelmError(
+            f"Participants have been enrolled, so {' and '.join(fixed)} can no longer change. "
+            "Put that back, or begin a new study in another --data folder."
+        )
+    if not (reason and reason.strip()):
+        raise CohelmError(
+            f"Since this study began, these have changed: {', '.join(changed)}. Put them back, "
+            'or accept the change with --amend "REASON", which is logged.'
+        )
+    return new.model_copy(update={"changed": changed, "reason": reason.strip()})
+
+
+def _aspects(frozen: Frozen) -> dict[str, str | None]:
+    return {
+        "the study file": frozen.study.hash,
+        "the bundle": frozen.bundle.hash if frozen.bundle else None,
+        "the task": frozen.task_hash,
+        "cohelm's version": frozen.cohelm_version,
+    }
+
+
+def _design_changes(old: Study, new: Study) -> list[str]:
+    keys = ("seed", "order", "repeats", "counts", "pilot")
+    changes = {key: getattr(old, key) != getattr(new, key) for key in keys}
+    changes["the conditions' names"] = old.conditions.keys() != new.conditions.keys()
+    changes["the languages in use"] = not set(old.languages) <= set(new.languages)
+    return [name for name, differs in changes.items() if differs]

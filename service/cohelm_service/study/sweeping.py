@@ -1,0 +1,133 @@
+"""Finding a withdrawn participant in a data folder: in recordings, and in what was made of them."""
+
+import csv
+import io
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from cohelm_models.files import replacing
+from cohelm_models.study.log import DERIVED_MARK, LOG_FILE, STUDY_FILE, Traces
+from cohelm_models.study.reading import DATABASE_FILE
+from cohelm_service.study.views import Erasure
+
+_OWN = (
+    DATABASE_FILE,
+    LOG_FILE,
+    STUDY_FILE,
+    "daemon.lock",
+    "token",
+    "participant-token",
+    ".training-",
+)
+"""How the names begin of what holds nobody, or is cleaned by other means."""
+_RAW_FOLDERS = ("recordings", "practice", "rests")
+_PERSON_COLUMNS = ("participant", "participant_id", "subject")
+_COARSEST_FILE_TIME_S = 2.0
+
+
+class Sweep:
+    """It changes only what is certainly theirs. Anything else that names them is reported."""
+
+    def __init__(self, folder: Path, traces: Traces, erasure: Erasure, in_use: Path | None) -> None:
+        self._folder, self._erasure, self._bundle_in_use = folder, erasure, in_use
+        self._files = [folder / file for file in traces.files]
+        self._since_s = datetime.fromisoformat(traces.since).timestamp() - _COARSEST_FILE_TIME_S
+        self._ids = re.compile("|".join(re.escape(path.stem) for path in self._files).encode())
+        self._code = re.compile(rf"(?<![\w.]){re.escape(erasure.participant)}(?!\w)".encode())
+        self._is_clean = True
+
+    def run(self) -> bool:
+        """False if something could not be erased, and must be tried again."""
+        for path in self._files:
+            if path.exists():
+                self._attempt(path, path.unlink)
+        for path in self._walk(self._folder):
+            self._attempt(path, partial(self._clean, path), is_erasing=False)
+        return self._is_clean
+
+    def _walk(self, folder: Path) -> Iterator[Path]:
+        """Files, and the folders that stand or fall as a whole."""
+        for path in sorted(folder.iterdir()):
+            is_own = folder == self._folder and path.name.startswith(_OWN)
+            is_raw = folder.name in _RAW_FOLDERS and path.suffix == ".xdf"
+            if is_own or path.is_symlink() or (is_raw and folder.parent == self._folder):
+                continue
+            if path.is_dir() and not (self._is_derived(path) or (path / "bundle.json").exists()):
+                yield from self._walk(path)
+            else:
+                yield path
+
+    def _is_derived(self, path: Path) -> bool:
+        is_data = path.parent == self._folder and path.name in (*_RAW_FOLDERS, "bundles")
+        return (path / DERIVED_MARK).exists() and not is_data
+
+    def _clean(self, path: Path) -> None:
+        if self._is_derived(path):
+            self._attempt(path, partial(shutil.rmtree, path))
+        elif path.is_dir():
+            self._clean_bundle(path)
+        elif self._ids.search(path.name.encode()):
+            self._attempt(path, path.unlink)
+        elif path.stat().st_mtime >= self._since_s:
+            content = path.read_bytes()
+            if path.suffix.lower() in (".csv", ".tsv") and (kept := self._without_rows(content)):
+                self._attempt(path, partial(_rewrite, path, kept))
+                content = kept
+            if self._ids.search(content) or (b"\0" not in content and self._code.search(content)):
+                self._report(path, "may name them. cohelm did not change it: look through it")
+
+    def _clean_bundle(self, path: Path) -> None:
+        document = path / "bundle.json"
+        if document.stat().st_mtime < self._since_s:
+            return
+        files = (file for file in path.rglob("*") if file.is_file())
+        names_them = any(self._ids.search(file.read_bytes()) for file in files)
+        if names_them and path != self._bundle_in_use:
+            self._attempt(path, partial(shutil.rmtree, path))
+        elif names_them or self._code.search(document.read_bytes()):
+            self._report(path, "may name them. Train it again, and delete it")
+        else:
+            self._report(path, "names nobody, but may have been trained on them. Train it again")
+
+    def _without_rows(self, content: bytes) -> bytes | None:
+        """The table without their rows and otherwise byte for byte, or None if it has none."""
+        lines = io.StringIO(content.decode("latin-1"), newline="").readlines()
+        delimiter = max(",;\t", key="".join(lines[:1]).count)
+        reader, code = csv.reader(lines, delimiter=delimiter), self._erasure.participant
+        try:
+            titles = [t.removeprefix("\xef\xbb\xbf").strip('" ').lower() for t in next(reader, [])]
+            columns = [at for at, title in enumerate(titles) if title in _PERSON_COLUMNS]
+            kept, start = lines[: reader.line_num], reader.line_num
+            for row in reader:
+                text, start = "".join(lines[start : reader.line_num]), reader.line_num
+                people = {row[at].strip().removeprefix("sub-") for at in columns if at < len(row)}
+                if code not in people and not self._ids.search(text.encode("latin-1")):
+                    kept.append(text)
+        except csv.Error:
+            return None
+        cleaned = "".join(kept).encode("latin-1")
+        return None if cleaned == content else cleaned
+
+    def _attempt(self, path: Path, act: Callable[[], None], is_erasing: bool = True) -> None:
+        try:
+            act()
+        except OSError as error:
+            self._is_clean = False
+            self._report(path, f"was not erased ({error.strerror}). Close it and withdraw again")
+        else:
+            self._erasure.erased += [self._name(path)] if is_erasing else []
+
+    def _report(self, path: Path, finding: str) -> None:
+        self._erasure.remaining.append(f"{self._name(path)} {finding}.")
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._folder).as_posix()
+
+
+def _rewrite(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
