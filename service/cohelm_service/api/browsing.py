@@ -36,7 +36,11 @@ def browsing_router(daemon: Daemon) -> APIRouter:
     ) -> list[WindowDrivers]:
         """How far each feature moved the evidence."""
         started, decisions = read_decisions(mission)
-        return [explain(started, each) for each in decisions if window in (None, each.window)]
+        return [
+            explain(started, decision, before)
+            for before, decision in zip([None, *decisions], decisions, strict=False)
+            if window in (None, decision.window)
+        ]
 
     @router.get("/health")
     def health(

@@ -2,7 +2,7 @@
 
 import time
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
@@ -65,7 +65,10 @@ def training_router(daemon: Daemon, reports: Reports) -> APIRouter:
     router = APIRouter(tags=["training"])
     trainer = Trainer(daemon)
 
-    def missions() -> list[str]:
+    def missions(http: Request) -> list[str]:
+        counted: list[str] | None = http.app.state.desk.counted_missions()
+        if counted is not None:
+            return counted
         whole = [
             each
             for each in daemon.store.missions()
@@ -75,14 +78,14 @@ def training_router(daemon: Daemon, reports: Reports) -> APIRouter:
         return [each.id for each in [each for each in whole if not each.simulated] or whole]
 
     @router.get("/training")
-    def training() -> Training:
+    def training(http: Request) -> Training:
         """The progress of the running training, and how the earlier ones went."""
-        return Training(missions=len(missions()), runs=trainer.runs())
+        return Training(missions=len(missions(http)), runs=trainer.runs())
 
     @router.post("/training")
-    def start_training(request: TrainingRequest) -> Run:
+    def start_training(request: TrainingRequest, http: Request) -> Run:
         """Train a bundle on the missions that count, in another process and at low priority."""
-        return trainer.start(request, missions())
+        return trainer.start(request, missions(http))
 
     @router.post("/training/cancel")
     def cancel_training() -> Run:

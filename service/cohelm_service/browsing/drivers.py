@@ -13,7 +13,7 @@ from cohelm_models.task import Task
 class Driver(BaseModel):
     feature: str
     title: str
-    value: float | None
+    value: float | None = Field(description="Null for an input that is derived from others.")
     contribution: float = Field(description="Its SHAP share of the evidence; above 0 is better.")
 
 
@@ -22,14 +22,17 @@ class WindowDrivers(BaseModel):
     drivers: list[Driver] = Field(description="Largest first; none for an unmeasured window.")
 
 
-def explain(started: Started, decision: Decided) -> WindowDrivers:
+def explain(started: Started, decision: Decided, before: Decided | None) -> WindowDrivers:
     from cohelm_models.decision.drivers import drivers_of
 
     shares: dict[str, float] = {}
     if started.bundle and decision.evidence is not None:
         bundle = _bundle(started.bundle.location, started.bundle.hash)
         ignored = (*started.without, *decision.doubted)
-        shares = drivers_of(bundle, decision.applied, decision.features, ignored)
+        previous = before.features if before else None
+        shares = drivers_of(
+            bundle, decision.window, decision.applied, decision.features, previous, ignored
+        )
     return WindowDrivers(
         window=decision.window,
         drivers=[

@@ -77,7 +77,7 @@ def review_of(started: Started, journal: Sequence[Entry]) -> Review:
         started_at=started.started_at,
         policy=started.policy,
         window_s=started.task.window_s,
-        horizon=started.task.horizon,
+        horizon=started.windows or started.task.horizon,
         without=started.without,
         rest=started.rest,
         end=next((entry.cause for entry in journal if isinstance(entry, Ended)), None),
