@@ -1,67 +1,93 @@
-// The console keeps no state of its own: reloading or closing it changes nothing.
+// The frame around every screen, and which screen the address asks for.
 
-import { events, get, Refusal } from "./api.js";
-import { enableControls, setUpControls } from "./controls.js";
-import { byId } from "./dom.js";
-import { showDecisions, showOffline, showStatus } from "./views.js";
+import { Refusal } from "./api.js";
+import { byId, html, show } from "./dom.js";
+import { follow, live, redraw } from "./live.js";
+import { helm } from "./parts/helm.js";
+import { badge, button, empty } from "./parts/widgets.js";
+import { forgetReplies, Pending } from "./replies.js";
+import { missionsScreen } from "./screens/missions.js";
+import { modelScreen } from "./screens/model.js";
+import { participantsScreen } from "./screens/participants.js";
+import { runScreen } from "./screens/run.js";
+import { sensorsScreen } from "./screens/sensors.js";
+import { studyScreen } from "./screens/study.js";
+import { trainingScreen } from "./screens/training.js";
 
-const STATUS_EVERY_MS = 500;
-const RETRY_MS = 1000;
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const SCREENS = [
+  { name: "run", title: "Run", view: runScreen },
+  { name: "sensors", title: "Sensors", view: sensorsScreen },
+  { name: "participants", title: "Participants", view: participantsScreen, needsStudy: true },
+  { name: "study", title: "Study", view: studyScreen },
+  { name: "missions", title: "Missions", view: missionsScreen },
+  { name: "model", title: "Model", view: modelScreen },
+  { name: "training", title: "Training", view: trainingScreen },
+];
+const PHASES = { idle: "Idle", rest: "Resting", mission: "Mission running" };
 
-let task = null;
-let decisions = [];
+let drawnFor = null;
 
-function takeStatus(status) {
-  showStatus(status);
-  enableControls(status);
+function draw() {
+  const { status, study, offline } = live;
+  byId("phase").dataset.phase = offline ? "offline" : status?.phase;
+  show(byId("phase"), offline ? "Not connected" : (PHASES[status?.phase] ?? "Connecting"));
+  show(byId("alerts"), alerts());
+  byId("screen").classList.toggle("stale", Boolean(offline));
+  if (!status) return;
+
+  const screens = SCREENS.filter(({ needsStudy }) => study || !needsStudy);
+  const [, name, subject] = location.hash.split("/");
+  const screen = screens.find((each) => each.name === name) ?? screens[0];
+  const tab = ({ name, title }) => html("a", { href: `#/${name}`, "aria-current": name === screen.name && "page" }, title);
+  document.title = `${screen.title} · cohelm`;
+  show(byId("tabs"), screens.map(tab));
+  show(byId("badges"), badges());
+  show(byId("helm"), helm());
+
+  // Nothing fetched while the conditions showed may stay once they are hidden again.
+  if (drawnFor !== `${location.hash} ${status.blinded}`) forgetReplies();
+  drawnFor = `${location.hash} ${status.blinded}`;
+  show(byId("screen"), content(screen, subject));
 }
 
-function redraw() {
-  if (task) showDecisions(task, decisions);
+function content(screen, subject) {
+  try {
+    return html("div", { id: `${screen.name}-screen`, class: "stack grow" }, screen.view(subject));
+  } catch (error) {
+    if (error instanceof Pending) return html("p", { class: "empty loading" }, "Loading…");
+    if (error instanceof Refusal) return empty("This cannot be shown", error.message);
+    throw error;
+  }
 }
 
-async function followStatus() {
-  const status = await get("status");
-  if (!task) {
-    await setUpControls(status.task, takeStatus);
-    task = status.task;
+function alerts() {
+  function dismiss() {
+    live.refusal = null;
     redraw();
   }
-  takeStatus(status);
-  await pause(STATUS_EVERY_MS);
+  if (live.offline) return html("li", { class: "fault" }, live.offline);
+  return [
+    live.refusal && html("li", { id: "refusal", class: "fault" }, live.refusal, button("Dismiss", dismiss)),
+    live.status?.alerts.map((alert) => html("li", {}, alert)),
+  ];
 }
 
-async function followJournal() {
-  for await (const entry of events()) {
-    if (entry === null) {
-      decisions = await get("decisions");
-    } else if (entry.event === "started") {
-      decisions = [];
-    } else if (entry.event === "decision" && decisions.every(({ window }) => window < entry.window)) {
-      decisions.push(entry);
-      get("status").then(takeStatus, () => {});
-    } else if (entry.event === "acknowledged") {
-      const answered = decisions.find(({ seq }) => seq === entry.seq);
-      if (answered) answered.acknowledgement ??= entry;
-    }
-    redraw();
-  }
+function badges() {
+  const { status, study } = live;
+  const hasSimulatedStreams = status.streams.roles.some((role) => role.simulated);
+  const simulated = [hasSimulatedStreams && "streams", status.mission?.bundle_simulated && "bundle", study?.simulated && "people"];
+  return [
+    simulated.some(Boolean) && badge(`Simulated ${simulated.filter(Boolean).join(", ")}`, "caution"),
+    (study?.pilot || study?.session?.pilot) && badge("Pilot"),
+    study?.designed_blind && (study.blinded ? badge("Blinded") : badge("Unblinded", "caution")),
+  ];
 }
 
-async function keepAt(follow) {
-  for (;;) {
-    try {
-      await follow();
-    } catch (error) {
-      // A failed fetch is a TypeError.
-      if (!(error instanceof Refusal || error instanceof TypeError)) reportError(error);
-      showOffline(error instanceof Refusal ? error.message : "The daemon does not answer. Trying again.");
-      await pause(RETRY_MS);
-    }
-  }
-}
-
-new ResizeObserver(redraw).observe(byId("chart"));
-keepAt(followStatus);
-keepAt(followJournal);
+addEventListener("hashchange", () => {
+  live.refusal = null;
+  byId("screen").scrollTop = 0;
+  redraw();
+});
+// A held Enter would press each next action as it comes.
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
+follow(draw);

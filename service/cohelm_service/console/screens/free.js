@@ -1,0 +1,96 @@
+// Single missions, in a folder that has no study.
+
+import { html } from "../dom.js";
+import { minutes } from "../format.js";
+import { live, order, redraw } from "../live.js";
+import { describeLevels } from "../parts/baselines.js";
+import { beliefPanel, evidencePanel, latestDecisions, missionTiles } from "../parts/mission.js";
+import { streamSummary } from "../parts/sensor-check.js";
+import { button, choice, empty, field, form, panel, tick } from "../parts/widgets.js";
+import { peek } from "../replies.js";
+
+const CODE = { pattern: "[A-Za-z0-9][A-Za-z0-9_.\\-]{0,31}", title: "A code of letters, digits, _ . and -" };
+
+/** The form is put away during a mission, and comes back as it was left. */
+const chosen = { participant: "", bundle: null, policy: null, without: [] };
+
+export function freeScreen() {
+  const { mission, phase } = live.status;
+  const side = phase === "mission" ? evidencePanel() : setUp();
+  return [
+    html("h1", { class: "unseen" }, "Single missions"),
+    mission && lastMissionTiles(),
+    html(
+      "div",
+      { id: "free", class: "beside grow" },
+      html("div", { class: "stack" }, mission ? [beliefPanel(live.status.task.horizon), latestDecisions(), caption(mission)] : welcome()),
+      html("div", { class: "stack" }, side, streamSummary(live.status)),
+    ),
+  ];
+}
+
+function lastMissionTiles() {
+  const { mission, task } = live.status;
+  return missionTiles(["clock", "Mission time", `${minutes(mission.elapsed_s)} / ${minutes(task.horizon * task.window_s)}`]);
+}
+
+function caption({ id, participant, policy, end }) {
+  return html("p", { id: "caption", class: "quiet" }, [id, participant, policy, end && `ended: ${end}`].filter(Boolean).join(" · "));
+}
+
+function welcome() {
+  const begin = button("Begin a study", () => (location.hash = "#/study"), { class: "primary large" });
+  const advice = "A study takes each participant through consent, rests, missions and forms. To try a single mission instead, use the form beside this.";
+  return html("div", { class: "panel grow" }, empty("This folder has no study", advice, begin));
+}
+
+function setUp() {
+  const { task, phase, baseline } = live.status;
+  const shelf = peek("bundles");
+  if (!shelf) return null;
+  const usable = shelf.bundles.filter(({ fault }) => !fault);
+  const preset = usable.find((each) => each.default);
+  const bundle = chosen.bundle === null ? preset : usable.find(({ name }) => name === chosen.bundle);
+  const policies = bundle?.policies ?? shelf.policies_without_bundle;
+  const policy = policies.includes(chosen.policy) ? chosen.policy : bundle ? "selected" : "random";
+  const bundles = [...(preset ? [] : [["", "none"]]), ...usable.map(bundleOption)];
+  const title = (name) => [name, name === "selected" ? `selected (${bundle.selected})` : name];
+
+  function remember({ target, currentTarget }) {
+    const data = new FormData(currentTarget.form);
+    chosen.without = task.sensors.filter((name) => !data.has(name));
+    if (target.type !== "checkbox") chosen[target.name] = target.value;
+    redraw();
+  }
+  function submit(_, pressed) {
+    const participant = chosen.participant || null;
+    if (pressed.id === "take-baseline") order("baseline", { participant });
+    else order("start", { participant, bundle: bundle?.name ?? null, policy, without: chosen.without });
+  }
+  const fields = html(
+    "fieldset",
+    { disabled: phase !== "idle", oninput: remember, class: "inline" },
+    field("Participant", html("input", { id: "participant", name: "participant", value: chosen.participant, placeholder: "code", ...CODE })),
+    field("Bundle", choice("bundle", bundles, bundle?.name ?? "", { id: "bundle" })),
+    html("div", { id: `policies-of-${bundle?.name}` }, field("Policy", choice("policy", policies.map(title), policy, { id: "policy" }))),
+    html("div", { class: "buttons" }, task.sensors.map((name) => tick(name, `Use ${name}`, { checked: !chosen.without.includes(name) }))),
+    baselineLines(),
+    html(
+      "div",
+      { class: "buttons" },
+      html("button", { id: "take-baseline", class: "grow" }, baseline ? "Repeat rest" : "Take baseline"),
+      html("button", { id: "start", class: baseline ? "primary grow" : "grow" }, "Start mission"),
+    ),
+  );
+  return panel("Single mission", { id: "set-up" }, form(null, submit, fields));
+}
+
+export const bundleOption = ({ name, simulated }) => [name, simulated ? `${name} (simulated)` : name];
+
+function baselineLines() {
+  const { baseline, earlier_baselines, rest_progress, task } = live.status;
+  const earlier = earlier_baselines.filter(({ usable }) => usable).map(describeLevels);
+  let state = baseline ? `Baseline: ${describeLevels(baseline)}.` : "No baseline for the next mission yet.";
+  if (rest_progress !== null) state = `Resting: ${Math.round(rest_progress * task.rest_s)} of ${task.rest_s} s measured.`;
+  return html("p", { id: "baseline" }, state, earlier.length > 0 && html("small", {}, `Earlier rests: ${earlier.join("; ")}.`));
+}
