@@ -35,6 +35,8 @@ class Frame:
     """What the Start button would start, if there is one."""
     gaze: tuple[float, float] | None = None
     """Where a simulated player looks, in fractions of the screen."""
+    duration_s: float | None = None
+    """Of a mission that the controller will end before the game does."""
 
 
 def frame_of(situation: Situation, game: Played | None, practice: bool = False) -> Frame:
@@ -42,7 +44,7 @@ def frame_of(situation: Situation, game: Played | None, practice: bool = False) 
     if game is None:
         return Frame("rest" if situation.phase == "rest" else "idle", controller_quiet=quiet)
     if game.end is None and (practice or situation.phase == "mission"):
-        return Frame("mission", game.scene, None, quiet, practice)
+        return Frame("mission", game.scene, None, quiet, practice, duration_s=situation.duration_s)
     return Frame("end", game.scene, game.end or STOPPED, quiet, practice)
 
 

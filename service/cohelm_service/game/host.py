@@ -30,6 +30,7 @@ class Situation:
     """Whether any controller has ever spoken."""
     quiet: bool = False
     """Whether it has since fallen silent."""
+    duration_s: float | None = None
 
 
 @dataclass
@@ -116,7 +117,8 @@ class Host:
     def _situation(self) -> Situation:
         if self._command is None:
             return Situation()
-        return Situation(self._command.phase, heard=True, quiet=self._client.controller_quiet)
+        command, quiet = self._command, self._client.controller_quiet
+        return Situation(command.phase, heard=True, quiet=quiet, duration_s=command.duration_s)
 
     @property
     def _is_playing(self) -> bool:
@@ -148,7 +150,7 @@ class Host:
         self._outcome, self._rest_left_s, self._readers_due_at = None, 0.0, -math.inf
         if command.phase == "rest":
             self._source.start_rest()
-            self._rest_left_s = self._task.rest_s
+            self._rest_left_s = command.duration_s or self._task.rest_s
         elif command.phase == "mission" and command.mission:
             if not self._live_step_s:
                 self._readers_due_at = time.monotonic() + READER_TIMEOUT_S

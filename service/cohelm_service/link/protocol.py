@@ -70,6 +70,8 @@ class Command(_FromController):
     window: int | None
     """The last window that has closed."""
     settings: dict[str, str]
+    duration_s: float | None = None
+    """Of the rest or the mission, where it may not be the task's. The controller ends it."""
 
 
 class ControllerHeartbeat(_FromController):

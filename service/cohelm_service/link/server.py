@@ -73,6 +73,8 @@ class GameLink:
             self.address += f"#{public_key(secret).hex()}"
         self.game_name: str | None = None
         self.game_page: str | None = None
+        self.duration_s: float | None = None
+        """Set before a rest or a mission of a length of its own, and forgotten when idle."""
         self.state = Command(
             controller=secrets.token_hex(4),
             seq=0,
@@ -94,6 +96,8 @@ class GameLink:
         self, phase: Phase, mission: str | None, window: int | None, settings: Mapping[str, str]
     ) -> int:
         """Replace the desired state, and get its sequence number."""
+        if phase == "idle":
+            self.duration_s = None
         self.state = Command(
             controller=self.state.controller,
             seq=self.state.seq + 1,
@@ -101,6 +105,7 @@ class GameLink:
             mission=mission,
             window=window,
             settings=dict(settings),
+            duration_s=self.duration_s,
         )
         self._tell_game(self.state)
         return self.state.seq

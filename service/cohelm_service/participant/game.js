@@ -1,6 +1,6 @@
 // The game, which is another program with a page of its own, in a frame that fills this one.
 
-const frame = document.getElementById("game");
+let frame = document.getElementById("game");
 let address = null;
 
 export const hasGame = () => address !== null;
@@ -10,9 +10,11 @@ export function loadGame(url, language) {
   const wanted = url && `${url}${url.includes("#") ? "&" : "#"}language=${encodeURIComponent(language)}`;
   if (wanted === address) return;
   address = wanted;
-  // A change in the fragment alone would load nothing.
-  frame.src = "about:blank";
-  if (wanted) frame.addEventListener("load", () => address === wanted && (frame.src = wanted), { once: true });
+  if (!wanted) return;
+  // In the old frame, a change in the fragment alone would load nothing.
+  const fresh = Object.assign(frame.cloneNode(), { src: wanted, sandbox: "allow-scripts allow-same-origin" });
+  frame.replaceWith(fresh);
+  frame = fresh;
 }
 
 /** The game has the keyboard while it is `playing`, and never otherwise. */

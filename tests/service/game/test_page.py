@@ -45,6 +45,9 @@ def test_the_panels_are_the_areas_of_interest_and_every_ending_has_its_screen(st
             spill = "(p) => [p.scrollWidth - p.clientWidth, p.scrollHeight - p.clientHeight]"
             assert panel.evaluate(spill) == [0, 0]
 
+    staged.show(replace(mission(remaining_s=590), duration_s=300))
+    playing.wait_for_selector("#time:text-is('4:50')")
+
     titles = set()
     for score, ending in enumerate((*TASK.end_causes, STOPPED), start=1):
         staged.show(replace(mission(score=score), screen="end", ending=ending))

@@ -41,7 +41,7 @@ export class Mission {
     byId("water").style.setProperty("--notch", `${(100 * setting.shot.water) / setting.full}%`);
   }
 
-  show({ scene, gaze }, nowMs) {
+  show({ scene, gaze, duration_s }, nowMs) {
     const before = this.#scene;
     this.#scene = scene;
     for (const [name, glide] of Object.entries(this.pose)) glide.aim(scene[name], nowMs);
@@ -49,7 +49,7 @@ export class Mission {
     if (before) this.camera.notice(before, scene, nowMs / 1000);
     this.map.show(scene);
     this.tank.show(scene, nowMs);
-    this.#showReadings(scene);
+    this.#showReadings(scene, duration_s);
     reveal(byId("alarm"), scene.alarm);
     write(byId("alarm-text"), scene.alarm ?? "");
     reveal(byId("gaze"), gaze);
@@ -74,13 +74,15 @@ export class Mission {
     write(byId("announcement"), news).animate(ANNOUNCEMENT, ANNOUNCEMENT_MS);
   }
 
-  #showReadings({ score, remaining_s, battery, temperature, robot_water }) {
+  #showReadings({ score, remaining_s, battery, temperature, robot_water }, duration_s) {
     const { full, shot, mission_s } = this.setting;
     const [charge, water] = [battery / full, robot_water / full];
     const heat = temperature / this.setting.temperature.fatal;
     write(byId("score"), score);
-    write(byId("time"), clock(remaining_s));
-    byId("progress").style.scale = `${remaining_s / mission_s} 1`;
+    const lastsS = Math.min(mission_s, Math.round(duration_s ?? mission_s));
+    const leftS = Math.max(0, remaining_s - (mission_s - lastsS));
+    write(byId("time"), clock(leftS));
+    byId("progress").style.scale = `${leftS / lastsS} 1`;
     showGauge("battery", `${battery} %`, charge, charge <= CRITICAL_SHARE.low);
     showGauge("temperature", `${Math.round(temperature)}°`, heat, heat >= CRITICAL_SHARE.hot);
     showGauge("water", robot_water / shot.water, water, water <= CRITICAL_SHARE.low);
