@@ -20,7 +20,7 @@ def test_from_the_welcome_to_a_form_whose_answer_outlives_the_daemon(tmp_path, p
 
     with serving(tmp_path) as served:
         address = served.http.base_url
-        game = started("game", "--simulated", "--speed=30", "--fast-rest", "--link", served.link)
+        game = started("game", "--simulated", "--speed=8", "--fast-rest", "--link", served.link)
         assert "No game is on the link." in str(served.get("sensors")["checks"])
         with game:
             served.post("study", template="thesis", bundle="demo", pilot=True)
