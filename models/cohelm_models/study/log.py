@@ -152,7 +152,8 @@ class Traces(BaseModel):
     """What a withdrawal has yet to erase."""
 
     since: str
-    files: tuple[str, ...]
+    files: tuple[str, ...] | None
+    """Their recordings; None once the data folder is clean."""
     backups: tuple[str, ...]
 
 

@@ -129,8 +129,8 @@ class Participant(BaseModel):
         return step == self.step or step in self.passed
 
     def has_answered(self, step: str, block: int | None) -> bool:
-        asking = step, self.attempt_behind(block)
-        return any((answer.step, answer.attempt) == asking for answer in self.answers)
+        attempts = None, self.attempt_behind(block)
+        return any(answer.step == step and answer.attempt in attempts for answer in self.answers)
 
     def has_counted_answer(self, step: str) -> bool:
         return any(answer.step == step and answer.counts for answer in self.answers)

@@ -44,8 +44,9 @@ class StudyState:
         return slot, holders[slot].code if slot in holders else None
 
     def counted(self) -> list[tuple[Participant, Attempt]]:
-        """The missions to analyse and to train on."""
-        people = (person for person in self.participants.values() if person.is_analysed)
+        """The missions to analyse and to train on. Simulated people never mix with real ones."""
+        people = [each for each in self.participants.values() if each.is_analysed and each.attempts]
+        people = [person for person in people if not person.simulated] or people
         return [(person, each) for person in people for each in person.attempts if each.counts]
 
     def apply(self, entry: log.Logged) -> None:
@@ -132,15 +133,14 @@ class StudyState:
 
     def _launch(self, person: Participant, entry: log.Launched) -> None:
         step = self.study.steps[entry.step]
-        run = dict(
-            entry, block=step.block, number=person.tries_at(step.id) + 1, started_at=entry.at
-        )
+        run = dict(entry, block=step.block, started_at=entry.at)
+        run["number"] = person.tries_at(step.id) + 1
         if step.kind == "rest":
-            person.rests.append(RestRun(**run))
+            person.rests.append(RestRun.model_validate(run))
             person.tries.append(person.rests[-1])
         else:
             condition = person.conditions[step.block - 1] if step.block else None
-            person.attempts.append(Attempt(**run, condition=condition))
+            person.attempts.append(Attempt.model_validate(run | {"condition": condition}))
             person.tries.append(person.attempts[-1])
 
     def _conclude(self, person: Participant, entry: log.Concluded) -> None:
@@ -191,7 +191,9 @@ class StudyState:
         standing = {
             answer.step: answer
             for answer in person.answers
-            if answer.attempt is None or counted.get(answer.block) == answer.attempt
+            if not answer.block
+            # A form that comes before the block's mission is about no attempt.
+            or (answer.block in counted and answer.attempt in (None, counted[answer.block]))
         }
         for answer in person.answers:
             answer.counts = standing.get(answer.step) is answer

@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from cohelm_models.errors import CohelmError, describe_faults
 from cohelm_service.api.access import LocalOnly, folder_token, is_token
-from cohelm_service.api.blinding import Blinding
+from cohelm_service.api.blinding import Blinding, refuse_if_revealing
 from cohelm_service.api.browsing import browsing_router
 from cohelm_service.api.pages import Pages
 from cohelm_service.api.participant_page import game_page_router, participant_page
@@ -48,7 +48,8 @@ def create_app(daemon: Daemon, desk: Desk, token: str) -> FastAPI:
         (own_screen_router(desk), participant),
         (game_page_router(daemon), participant),
     ):
-        app.include_router(router, prefix="/api", responses=PROBLEMS, dependencies=[holder])
+        guards = [holder, Depends(refuse_if_revealing)]
+        app.include_router(router, prefix="/api", responses=PROBLEMS, dependencies=guards)
     app.include_router(reports.router)
     app.router.routes.append(participant_page())
     # A mount at the root would also claim requests that use the wrong method on the API.
@@ -79,6 +80,13 @@ def _explain_errors(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def refuse_invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         return JSONResponse({"detail": describe_faults(error)}, 422)
+
+    @app.exception_handler(405)
+    async def list_methods(request: Request, error: HTTPException) -> JSONResponse:
+        """The router names the methods of only the first route that has this path."""
+        methods = ", ".join(app.openapi()["paths"].get(request.url.path, ())).upper()
+        headers = {"Allow": methods} if methods else error.headers
+        return JSONResponse({"detail": error.detail}, 405, headers)
 
     @app.exception_handler(OSError)
     async def report_disk(_: Request, error: OSError) -> JSONResponse:

@@ -6,7 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from cohelm_models.errors import CohelmError
 
 HIDDEN_KEYS = frozenset({
     "policy", "condition", "conditions", "belief", "evidence", "observation", "doubted",
@@ -17,8 +20,13 @@ HIDDEN_KEYS = frozenset({
 _DECLARED_KEYS = frozenset({"task", "bundles", "form", "ratings", "choices", "scores", "levels"})
 """What lies under these is the same in every condition, or is named by the lab."""
 _HIDDEN_EVENTS = ("incident", "acknowledged")
-_HIDDEN_ROUTES = re.compile(r"/api/(health|missions/[^/]*/drivers)/?")
-_REFUSAL = {"detail": "This would reveal the conditions, and the study is blind."}
+_HIDDEN_ROUTES = re.compile(r"/api/(health|missions/[^/]*/drivers)")
+
+
+async def refuse_if_revealing(request: Request) -> None:
+    """For the routes of which masking would leave nothing."""
+    if request.app.state.desk.blinded and _HIDDEN_ROUTES.fullmatch(request.scope["path"]):
+        raise CohelmError("This would reveal the conditions, and the study is blind.")
 
 
 def masked(value: Any) -> Any:
@@ -72,11 +80,9 @@ class Blinding:
                     held = message
                     return
             elif held:
-                is_refused = _HIDDEN_ROUTES.fullmatch(scope["path"])
-                reply = _REFUSAL if is_refused else masked(json.loads(message["body"]))
-                message["body"] = json.dumps(reply).encode()
+                message["body"] = json.dumps(masked(json.loads(message["body"]))).encode()
                 MutableHeaders(scope=held)["content-length"] = str(len(message["body"]))
-                await send({**held, "status": 409} if is_refused else held)
+                await send(held)
             elif is_stream and self._is_blind():
                 message["body"] = _masked_event(message.get("body", b""))
             await send(message)

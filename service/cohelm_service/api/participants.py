@@ -68,14 +68,14 @@ def roster_router(desk: Desk) -> APIRouter:
     def check(code: str) -> DataCheck:
         """Durations, gaps, missing forms, checksums and the backup."""
         with desk.runner() as runner:
-            return data_check(runner.rig, runner.study, runner.person(code))
+            return data_check(runner.rig, runner.state.frozen, runner.person(code))
 
     @router.post("/{code}/verify")
     def verify(code: str) -> DataCheck:
         """Take the checksums, and make and verify the backup copy."""
         with desk.runner() as runner:
             runner.verify(runner.person(code))
-            return data_check(runner.rig, runner.study, runner.person(code))
+            return data_check(runner.rig, runner.state.frozen, runner.person(code))
 
     @router.post("/{code}/exclude")
     def exclude(code: str, request: ReasonRequest) -> Dossier:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from cohelm_models.journal import Acknowledged, Decided
 
@@ -11,6 +11,14 @@ ParticipantCode = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,31
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _take_whole_floats(cls, value: object) -> object:
+        """To JSON, 3.0 is an integer."""
+        if isinstance(value, dict):
+            return {key: cls._take_whole_floats(each) for key, each in value.items()}
+        return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class BaselineRequest(Request):

@@ -89,6 +89,7 @@ class Station:
             recorder.note(marker, local_clock_s())
         task = self.task.model_copy(update={"rest_s": rest_s or self.task.rest_s})
         self._begin(Rest(rest_id, participant, task, recorder))
+        self.link.duration_s = task.rest_s
         self.link.command("rest", rest_id, None, self.task.start_settings)
 
     def start_mission(self, plan: Plan, assignment: Assignment | None = None) -> None:
@@ -106,6 +107,7 @@ class Station:
             )
         self._drain()
         recorder = Recorder(self._folder / assignment.file)
+        self.link.duration_s = started.windows and started.windows * self.task.window_s
         mission = Mission(
             started, plan.controller, self.link, recorder, self._note, local_clock_s()
         )

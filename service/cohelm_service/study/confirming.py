@@ -56,7 +56,8 @@ def verify(folder: Path, logbook: Logbook, person: Participant) -> Verified:
     )
 
 
-def data_check(rig: Rig, study: Study, person: Participant) -> DataCheck:
+def data_check(rig: Rig, frozen: Frozen, person: Participant) -> DataCheck:
+    study = frozen.study
     recordings = [_recording(rig, study, person, run) for run in person.runs]
     forms = [step for step in study.steps.values() if step.form]
     missing = [step.id for step in forms if not person.has_counted_answer(step.id)]
@@ -67,7 +68,11 @@ def data_check(rig: Rig, study: Study, person: Participant) -> DataCheck:
     ]
     problems += [fault for each in recordings for fault in _faults(rig, each)]
     problems += [f"No answers count for: {', '.join(missing)}."] if missing else []
+    if person.simulated and not (frozen.simulated or study.pilot or person.pilot):
+        problems.append("Some streams were simulated. If this was a dry run, exclude the code.")
+    is_covered = all(each.sha256 or each.bytes is None for each in recordings)
     if verified := person.verified:
+        problems += [] if is_covered else ["There are newer recordings than the last check."]
         problems += [f"{file} has changed since its first check." for file in verified.damaged]
         problems += [verified.backup_fault] if verified.backup_fault else []
     return DataCheck(
@@ -76,7 +81,8 @@ def data_check(rig: Rig, study: Study, person: Participant) -> DataCheck:
         missing_forms=missing,
         verified_at=verified.at if verified else None,
         backup=str(study.backup) if study.backup else None,
-        backup_verified=bool(verified and verified.backup and not verified.backup_fault),
+        backup_verified=is_covered
+        and bool(verified and verified.backup and not verified.backup_fault),
         problems=problems,
     )
 

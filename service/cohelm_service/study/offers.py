@@ -29,8 +29,7 @@ def offers_at(study: Study, person: Participant, step: PlacedStep, blockers: Blo
         return _at_mission(study, person, step, blockers)
     if step.kind == "check":
         return _at_check(person, blockers)
-    redo = Offer(verb="redo", label="Redo this block", needs_reason=True)
-    others = [redo] if person.attempts_in(step.block) else []
+    others = _block_redo(study, person, step)
     if step.kind == "form":
         instruction = "The participant is answering. For paper, skip and type it in later."
         return Offers("ready", instruction, None, [_skip(step.kind), *others])
@@ -53,6 +52,13 @@ def redo_target(study: Study, step: PlacedStep) -> str:
     lead_up = own[: next((at + 1 for at, each in enumerate(own) if each.kind == "mission"), 0)]
     rests = [each for each in lead_up if each.kind == "rest"]
     return (rests or lead_up or [step])[-1].id
+
+
+def _block_redo(study: Study, person: Participant, step: PlacedStep) -> list[Offer]:
+    attempts, label = person.attempts_in(step.block), "Redo this block"
+    if study.counts == "first-complete" and any(attempt.counts for attempt in attempts):
+        label += " (the complete mission still counts)"
+    return [Offer(verb="redo", label=label, needs_reason=True)] if attempts else []
 
 
 def _skip(kind: str) -> Offer:
@@ -88,7 +94,7 @@ def _at_mission(study: Study, person: Participant, step: PlacedStep, blockers: B
 
 
 def _at_check(person: Participant, blockers: Blockers) -> Offers:
-    if not person.verified:
+    if not person.verified or person.verified.at < (person.step_since or ""):
         instruction = "Leave the sensors on until the data is confirmed."
         return Offers("ready", instruction, Offer(verb="verify", label="Check the data"), [])
     return Offers(

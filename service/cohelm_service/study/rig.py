@@ -53,6 +53,7 @@ class LiveRig:
     def __init__(self, daemon: Daemon) -> None:
         self.task, self.folder, self.store = daemon.task, daemon.folder, daemon.store
         self._daemon = daemon
+        self._rest_s = self.task.rest_s
         source_id = f"{STEP_STREAM}-{secrets.token_hex(4)}"
         steps = StreamDescription(STEP_STREAM, "Markers", 1, 0.0, "string", source_id=source_id)
         self._outlet = Outlet(steps) if daemon.publishes else None
@@ -65,6 +66,7 @@ class LiveRig:
 
     def start_rest(self, marker: Stepped, rest_s: float) -> None:
         load_kernels(self.task)
+        self._rest_s = rest_s
         self._daemon.ask(lambda station: station.start_rest(marker.participant, marker, rest_s))
 
     def start_mission(self, plan: Plan, assignment: Assignment) -> None:
@@ -72,7 +74,7 @@ class LiveRig:
         self._daemon.ask(lambda station: station.start_mission(plan, assignment))
 
     def progress(self) -> float | None:
-        return self._daemon.ask(lambda at: at.activity.progress if at.activity else None)
+        return self._daemon.ask(self._progress)
 
     def stop(self) -> None:
         def stop_if_busy(station: Station) -> None:
@@ -89,3 +91,13 @@ class LiveRig:
 
     def forget(self, participant: str) -> None:
         self._daemon.ask(lambda station: station.forget(participant))
+
+    def _progress(self, station: Station) -> float | None:
+        if station.activity is None:
+            return None
+        done = station.activity.progress
+        if station.phase == "mission":
+            return done
+        # A rest is measured a window at a time. Within one, the clock keeps the countdown moving.
+        ceiling = min(1.0, done + self.task.window_s / self._rest_s)
+        return max(done, min(ceiling, station.busy_s / self._rest_s))

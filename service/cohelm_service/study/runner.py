@@ -55,9 +55,9 @@ class Runner:
         self.logbook.add(entry)
         if (after := self._place) != before:
             if before:
-                self.rig.mark(Stepped(mission="", edge="end", **before))
+                self.rig.mark(before.model_copy(update={"edge": "end"}))
             if after:
-                self.rig.mark(Stepped(mission="", edge="begin", **after))
+                self.rig.mark(after)
 
     def catch_up(self, abort_reason: str | None = None) -> None:
         """Log the end of a rest or a mission that is over."""
@@ -139,13 +139,15 @@ class Runner:
         self.record(confirming.verify(self.rig.folder, self.logbook, person))
 
     @property
-    def _place(self) -> dict[str, str] | None:
-        person = self.state.active if self.state.versions else None
-        return {"participant": person.code, "step": person.step} if person and person.step else None
+    def _place(self) -> Stepped | None:
+        if not self.session:
+            return None
+        person, step = self.session
+        return Stepped(mission="", participant=person.code, step=step.id, edge="begin")
 
     def _blockers(self, person: Participant, step: PlacedStep, without: Sequence[str]) -> list[str]:
         if step.kind == "check":
-            return confirming.data_check(self.rig, self.study, person).problems
+            return confirming.data_check(self.rig, self.state.frozen, person).problems
         faults = self.rig.failed_checks(without)
         if step.kind == "mission":
             faults += launching.baseline_faults(self.rig.task, person, without)

@@ -27,6 +27,7 @@ _OWN = (
 _RAW_FOLDERS = ("recordings", "practice", "rests")
 _PERSON_COLUMNS = ("participant", "participant_id", "subject")
 _COARSEST_FILE_TIME_S = 2.0
+_NOTHING = rb"(?!)"
 
 
 class Sweep:
@@ -34,9 +35,10 @@ class Sweep:
 
     def __init__(self, folder: Path, traces: Traces, erasure: Erasure, in_use: Path | None) -> None:
         self._folder, self._erasure, self._bundle_in_use = folder, erasure, in_use
-        self._files = [folder / file for file in traces.files]
+        self._files = [folder / file for file in traces.files or ()]
         self._since_s = datetime.fromisoformat(traces.since).timestamp() - _COARSEST_FILE_TIME_S
-        self._ids = re.compile("|".join(re.escape(path.stem) for path in self._files).encode())
+        ids = "|".join(re.escape(path.stem) for path in self._files)
+        self._ids = re.compile(ids.encode() or _NOTHING)
         self._code = re.compile(rf"(?<![\w.]){re.escape(erasure.participant)}(?!\w)".encode())
         self._is_clean = True
 

@@ -38,14 +38,14 @@ def withdraw(runner: Runner, code: str) -> Erasure:
 def _erase(runner: Runner, traces: Traces, erasure: Erasure) -> Traces | None:
     """Returns what could not be erased yet."""
     folder, is_clean = runner.rig.folder, True
-    if traces.files:
+    if traces.files is not None:
         runner.rig.forget(erasure.participant)
         in_use = Path(runner.shelved.reference.location) if runner.shelved else None
         is_clean = Sweep(folder, traces, erasure, in_use).run()
     backups = tuple(copy for copy in traces.backups if not _erase_backup(Path(copy), erasure))
     if is_clean and not backups:
         return None
-    return Traces(since=traces.since, files=() if is_clean else traces.files, backups=backups)
+    return Traces(since=traces.since, files=None if is_clean else traces.files, backups=backups)
 
 
 def _erase_backup(copy: Path, erasure: Erasure) -> bool:

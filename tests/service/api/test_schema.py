@@ -8,7 +8,8 @@ def test_schemathesis_finds_nothing(tmp_path):
     with serving(tmp_path / "data") as served:
         options = {
             "header": f"Authorization: {served.http.headers['authorization']}",
-            "exclude-path": "/api/events",  # It never ends.
+            # The first never ends, and the second would close the routes that start a mission.
+            "exclude-name-regex": "^(GET /api/events|POST /api/study)$",
             "checks": "all",
             "max-examples": 20,
             "seed": 0,
