@@ -1,8 +1,7 @@
 """A trained controller, in memory and on disk."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +9,19 @@ import numpy as np
 from pydantic import ValidationError
 
 from cohelm_models.arrays import Ints
-from cohelm_models.decision import archive
-from cohelm_models.decision.archive import Arrays, Document, check_destination
-from cohelm_models.decision.candidate import Bounds, Candidate, ScoreSummary
+from cohelm_models.decision import archive, packing
+from cohelm_models.decision.archive import check_destination
+from cohelm_models.decision.candidate import Candidate
 from cohelm_models.decision.checks import seal_arrays
 from cohelm_models.decision.classifier import Classifier
+from cohelm_models.decision.context import Context
+from cohelm_models.decision.guard import Guard
+from cohelm_models.decision.inputs import DerivedInputs
 from cohelm_models.decision.model import Ensemble, Model
 from cohelm_models.decision.observer import Observer
-from cohelm_models.decision.policy import SELECTED, Policy, Reading
-from cohelm_models.declarations import Declaration
+from cohelm_models.decision.plan import Plan
+from cohelm_models.decision.policy import SELECTED
+from cohelm_models.decision.provenance import Influence, Provenance, Verdict
 from cohelm_models.errors import CohelmError, describe_faults
 from cohelm_models.task import Task
 
@@ -26,32 +29,15 @@ __all__ = ["Bundle", "Provenance", "builtin_bundles", "check_destination", "load
 
 BUILTIN_FOLDER = Path(__file__).with_name("bundles")
 
-_NOT_ARRAYS = ("features", "classifiers", "reads")
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """Where a bundle comes from. It has no date, so that a seed always gives the same hash."""
-
-    recipe: str
-    seed: int
-    table_digest: str | None = None
-    simulated: bool = False
-    """Whether any of the training missions was."""
-    cohelm_version: str = field(default_factory=lambda: version("cohelm"))
-    notes: tuple[str, ...] = ()
-    extra: dict[str, str] = field(default_factory=dict)
-    """Whatever else its maker wants on record, such as the command that made the table."""
-
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
     task: Task
     """Narrowed to the settings that the training data had."""
     classifiers: tuple[Classifier, ...]
-    """One for each situation, or none in a bundle that serves only for evaluation."""
+    """One for each situation, one for them all, or none in a bundle that is only evaluated."""
     confusion: Ints
-    """(V, L, O): how the classifiers labelled the test windows."""
+    """(V, 2, 2): held-out windows of the worst and best missions, by evidence above 0.5."""
     model: Model
     """The nominal model, which the belief follows."""
     posterior: Ensemble
@@ -59,45 +45,29 @@ class Bundle:
     selected: str
     provenance: Provenance
     report: str = ""
-    """Markdown."""
+    """One self-contained HTML page."""
     spares: tuple[Observer, ...] = ()
     """For what is left of the features when sensors are lost."""
+    context: Context | None = None
+    guard: Guard | None = None
+    verdict: Verdict | None = None
+    influences: dict[str, dict[str, Influence]] = field(default_factory=dict)
+    """By situation, then by input: what moved the classifier's evidence in training."""
 
     def __post_init__(self) -> None:
-        seal_arrays(self, confusion=(np.int64, "situations levels observations"))
-        _, levels, observations = self.model.observation.shape
-        states, actions = (len(self.situations), levels), len(self.task.actions)
-        shapes: dict[str, tuple[Any, Any]] = {
-            "nominal model": (self.model.transition.shape[:3], (actions, *states)),
-            "posterior": (self.posterior.transition.shape[1:4], (actions, *states)),
-            "posterior's observation": (self.posterior.observation.shape[3], observations),
-            "confusion": (self.confusion.shape, (*states, observations)),
-        }
-        for at, observer in enumerate(self.observers):
-            grades = [len(classifier.cuts) + 1 for classifier in observer.classifiers]
-            shapes[f"classifiers' output in set {at}"] = grades, [observations] * states[0]
-            shapes[f"observation of set {at}"] = observer.observation.shape, (*states, observations)
-        for name, candidate in self.policies.items():
-            policy = candidate.policy
-            found = (*policy.vectors.shape[::2], policy.probabilities.shape[2])
-            shapes[f"policy {name}"] = found, (*states, actions)
-            if policy.reads == "output" and not self.outputs_are_levels:
-                raise CohelmError(f"{name} takes {observations} outputs for {levels} levels.")
-        for part, (size, expected) in shapes.items():
+        seal_arrays(self, confusion=(np.int64, "situations labels labels"))
+        for part, (size, expected) in self._sizes().items():
             if size != expected:
                 raise CohelmError(f"The {part} has size {size}, where {expected} is expected.")
         if self.selected not in self.policies:
             raise CohelmError(f"The selected policy, {self.selected}, is not among the candidates.")
+        if self.guard and self.guard.fallback not in self.task.actions:
+            raise CohelmError(f"The fallback, {self.guard.fallback}, is not among the actions.")
 
     @property
     def situations(self) -> tuple[str, ...]:
         """What the controller can see for certain: here, the settings that are in force."""
         return tuple(self.task.actions)
-
-    @property
-    def outputs_are_levels(self) -> bool:
-        """Whether a classifier has one output for each level, as a policy on outputs needs."""
-        return bool(self.confusion.shape[1] == self.confusion.shape[2])
 
     @cached_property
     def observers(self) -> tuple[Observer, ...]:
@@ -105,10 +75,16 @@ class Bundle:
         full = Observer(self.classifiers, self.confusion, self.model.observation)
         return (full, *self.spares) if self.classifiers or self.spares else ()
 
+    @property
+    def context_features(self) -> tuple[str, ...]:
+        """Those that the model itself follows: the reward and the gauges."""
+        return (self.task.reward, *self.context.layout.gauges) if self.context else ()
+
     @cached_property
     def features(self) -> tuple[str, ...]:
-        """Those that any classifier reads."""
-        return tuple(dict.fromkeys(name for one in self.observers for name in one.features))
+        """Those that any classifier reads, or the model."""
+        inputs = [name for one in self.observers for name in one.features]
+        return DerivedInputs(self.task).measured_for([*inputs, *self.context_features])
 
     @property
     def simulated(self) -> bool:
@@ -116,7 +92,7 @@ class Bundle:
 
     @cached_property
     def hash(self) -> str:
-        return archive.content_hash(*_pack(self))
+        return archive.content_hash(*packing.pack(self))
 
     def resolve(self, policy: str) -> str:
         """The name of the candidate that `policy` stands for."""
@@ -140,7 +116,34 @@ class Bundle:
 
     def save(self, path: Path | str, overwrite: bool = False) -> None:
         """Write the whole folder or nothing. `check_destination` tells beforehand if it can."""
-        archive.write_archive(Path(path), *_pack(self), self.report, overwrite)
+        archive.write_archive(Path(path), *packing.pack(self), self.report, overwrite)
+
+    def _sizes(self) -> dict[str, tuple[Any, Any]]:
+        """Each part's size beside the one that it must have, since kernels check no index."""
+        _, levels, observations = self.model.observation.shape
+        states, actions = (len(self.situations), levels), len(self.task.actions)
+        contexts = self.context.layout.shape[2] if self.context else 1
+        sizes: dict[str, tuple[Any, Any]] = {
+            "nominal model": (self.model.transition.shape[:3], (actions, *states)),
+            "posterior": (self.posterior.transition.shape[1:4], (actions, *states)),
+            "posterior's observation": (self.posterior.observation.shape[3], observations),
+            "confusion": (self.confusion.shape, (states[0], 2, 2)),
+        }
+        if self.context:
+            sizes["context"] = self.context.layout.shape, (actions, states[0], contexts, levels)
+            sizes["context's posterior"] = len(self.context.samples), len(self.posterior)
+        for at, observer in enumerate(self.observers):
+            grades = [len(classifier.cuts) + 1 for classifier in observer.classifiers]
+            count = 1 if len(grades) == 1 else states[0]
+            sizes[f"classifiers' output in set {at}"] = grades, [observations] * count
+            sizes[f"observation of set {at}"] = observer.observation.shape, (*states, observations)
+        for name, candidate in self.policies.items():
+            policy = candidate.policy
+            found = (*policy.vectors_at(0, 0, 0).shape[::2], policy.probabilities.shape[2])
+            sizes[f"policy {name}"] = found, (*states, actions)
+            if isinstance(policy, Plan):
+                sizes[f"context of {name}"] = policy.values.shape[2], contexts
+        return sizes
 
     def _comparisons(self, task: Task) -> list[tuple[str, object, object]]:
         def values(of: Task, setting: str) -> str | None:
@@ -150,6 +153,7 @@ class Bundle:
         return [
             ("its name", ours.name, task.name),
             ("the window length", f"{ours.window_s:g} s", f"{task.window_s:g} s"),
+            *([("the number of windows", ours.horizon, task.horizon)] if self.context else []),
             *(
                 (f"setting {name}", values(ours, name), values(task, name))
                 for name in ours.settings
@@ -176,101 +180,10 @@ def load_bundle(name_or_path: Path | str) -> Bundle:
         raise CohelmError(f"There is no bundle at {path}. Built in: {', '.join(builtins)}.")
     document, arrays, report = archive.read_archive(path)
     try:
-        return _unpack(_Manifest.model_validate(document), arrays, report)
+        return Bundle(**packing.unpack(document, arrays), report=report)
     except ValidationError as error:
         raise archive.damaged(path, describe_faults(error)) from None
     except KeyError as error:
         raise archive.damaged(path, f"it lacks the array {error}") from None
     except CohelmError as error:
         raise archive.damaged(path, str(error).rstrip(".")) from None
-
-
-class _PolicyEntry(Declaration):
-    reads: Reading
-    bounds: Bounds | None
-    scores: ScoreSummary | None
-
-
-class _Manifest(Declaration):
-    """Everything but the arrays."""
-
-    selected: str
-    provenance: Provenance
-    policies: dict[str, _PolicyEntry]
-    classifier_features: tuple[tuple[str, ...], ...]
-    spare_features: tuple[tuple[tuple[str, ...], ...], ...]
-    task: Task
-
-
-def _array_fields(part: Any) -> list[str]:
-    return [field.name for field in fields(part) if field.name not in _NOT_ARRAYS]
-
-
-def _features_of(classifiers: tuple[Classifier, ...]) -> tuple[tuple[str, ...], ...]:
-    return tuple(classifier.features for classifier in classifiers)
-
-
-def _pack(bundle: Bundle) -> tuple[Document, Arrays]:
-    manifest = _Manifest(
-        selected=bundle.selected,
-        provenance=bundle.provenance,
-        policies={
-            name: _PolicyEntry(reads=one.policy.reads, bounds=one.bounds, scores=one.scores)
-            for name, one in bundle.policies.items()
-        },
-        classifier_features=_features_of(bundle.classifiers),
-        spare_features=tuple(_features_of(spare.classifiers) for spare in bundle.spares),
-        task=bundle.task,
-    )
-    parts = {
-        "model": bundle.model,
-        "posterior": bundle.posterior,
-        **{f"classifier{at}": one for at, one in enumerate(bundle.classifiers)},
-        **{f"policy{at}": one.policy for at, one in enumerate(bundle.policies.values())},
-    }
-    for number, spare in enumerate(bundle.spares):
-        parts[f"spare{number}"] = spare
-        parts |= {f"spare{number}.classifier{at}": one for at, one in enumerate(spare.classifiers)}
-    arrays: Arrays = {"confusion": bundle.confusion}
-    for prefix, part in parts.items():
-        for name in _array_fields(part):
-            # Samples of a posterior are noisy far above single precision, and are the bulk.
-            kind = np.float32 if part is bundle.posterior else None
-            arrays[f"{prefix}.{name}"] = np.asarray(getattr(part, name), dtype=kind)
-    # Without its defaults, a task keeps its hash when a later cohelm adds an optional key.
-    task = bundle.task.model_dump(mode="json", exclude_defaults=True)
-    return manifest.model_dump(mode="json") | {"task": task}, arrays
-
-
-def _unpack(manifest: _Manifest, arrays: Arrays, report: str) -> Bundle:
-    def stored(kind: type, prefix: str) -> dict[str, Any]:
-        return {name: arrays[f"{prefix}.{name}"] for name in _array_fields(kind)}
-
-    def classifiers(prefix: str, read: tuple[tuple[str, ...], ...]) -> tuple[Classifier, ...]:
-        return tuple(
-            Classifier(features, **stored(Classifier, f"{prefix}classifier{at}"))
-            for at, features in enumerate(read)
-        )
-
-    return Bundle(
-        task=manifest.task,
-        classifiers=classifiers("", manifest.classifier_features),
-        confusion=arrays["confusion"],
-        model=Model(**stored(Model, "model")),
-        posterior=Ensemble(**stored(Ensemble, "posterior")),
-        policies={
-            name: Candidate(
-                Policy(**stored(Policy, f"policy{at}"), reads=entry.reads),
-                entry.bounds,
-                entry.scores,
-            )
-            for at, (name, entry) in enumerate(manifest.policies.items())
-        },
-        selected=manifest.selected,
-        provenance=manifest.provenance,
-        report=report,
-        spares=tuple(
-            Observer(classifiers(f"spare{at}.", read), **stored(Observer, f"spare{at}"))
-            for at, read in enumerate(manifest.spare_features)
-        ),
-    )

@@ -21,7 +21,7 @@ Document: TypeAlias = dict[str, Any]
 
 KIND = "cohelm bundle"
 FORMAT = 1
-DOCUMENT, ARRAYS, REPORT = "bundle.json", "arrays.npz", "report.md"
+DOCUMENT, ARRAYS, REPORT = "bundle.json", "arrays.npz", "report.html"
 TEXT_LIMIT_MB, ARRAYS_LIMIT_MB = 10, 500
 
 _UNREADABLE = (

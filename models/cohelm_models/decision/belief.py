@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cohelm_models.arrays import Floats
+from cohelm_models.arrays import Floats, Ints
 from cohelm_models.compiled import inlined
 
 
@@ -21,10 +21,16 @@ def link_table(transition: Floats, observation: Floats) -> Floats:
     return links
 
 
-def output_links(levels: int) -> Floats:
-    """(L + 1, L, L): links that put all belief in the output seen. `UNMEASURED` changes nothing."""
+def levels_of_outputs(levels: int, observations: int) -> Ints:
+    """(O,): the level that each output would mean, if it were taken at its word."""
+    return np.arange(observations) * levels // observations
+
+
+def output_links(levels: int, observations: int) -> Floats:
+    """(O + 1, L, L): links that put all belief in the output seen. `UNMEASURED` changes nothing."""
     certain = np.eye(levels)
-    return np.concatenate([certain[:, None].repeat(levels, axis=1), certain[None]])
+    meant = certain[levels_of_outputs(levels, observations)]
+    return np.concatenate([meant[:, None].repeat(levels, axis=1), certain[None]])
 
 
 @inlined
@@ -44,3 +50,14 @@ def update_belief(belief: Floats, links: Floats, link: int, updated: Floats) -> 
     for level in range(len(belief)):
         updated[level] = updated[level] / total if possible else belief[level]
     return possible
+
+
+@inlined
+def weigh_belief(belief: Floats, chances: Floats, outcome: int) -> None:
+    """Bayes' rule in place, for an outcome whose (L, K) `chances` are all above zero."""
+    total = 0.0
+    for level in range(len(belief)):
+        belief[level] *= chances[level, outcome]
+        total += belief[level]
+    for level in range(len(belief)):
+        belief[level] /= total

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from cohelm_models.decision.plan import Plan
 from cohelm_models.decision.policy import Policy
 
 
@@ -28,7 +29,7 @@ class ScoreSummary:
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    policy: Policy
+    policy: Policy | Plan
     bounds: Bounds | None = None
     """None for a policy that no solver made."""
     scores: ScoreSummary | None = None

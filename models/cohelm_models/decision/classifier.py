@@ -30,6 +30,8 @@ class Classifier:
     """(N, 2): how many nodes further on the left and right children are."""
     votes: Floats
     """(N,): a leaf's probability that the window is performant."""
+    covers: Floats
+    """(N,): how much of the training set reached a node."""
     cuts: Floats
     """(O - 1,), rising: the observation is the number of these that the evidence exceeds."""
 
@@ -41,6 +43,7 @@ class Classifier:
             thresholds=(np.float32, "nodes"),
             jumps=(np.int64, "nodes children"),
             votes=(float, "nodes"),
+            covers=(float, "nodes"),
             cuts=(float, "cuts"),
         )
         nodes = len(self.columns)
@@ -54,6 +57,7 @@ class Classifier:
             # Every walk therefore moves forwards, and ends.
             "a child that is not a later node": (jumps < 1) | (jumps >= room),
             "a vote outside 0 to 1": (self.votes < 0) | (self.votes > 1),
+            "a node that nothing reached": self.covers <= 0,
             "cuts that do not rise": np.diff(self.cuts) <= 0,
         }
         for fault, found in faults.items():

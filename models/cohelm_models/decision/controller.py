@@ -1,7 +1,7 @@
 """The controller's one step, from a window's features to the next window's action."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.task import Task
 
 FALLBACK_AFTER = 3
-"""At this many unmeasured windows in a row, an adaptive policy gives way to the safe settings."""
+"""At this many windows in a row without evidence, an adaptive policy gives way to a fixed one."""
 
 _NO_BELIEF = np.ones(1)
 _NOTHING_SEEN = Sighting()
@@ -44,7 +44,7 @@ class Decision:
     doubted: tuple[str, ...] = ()
     """The features, or the `evidence`, that were discounted for being unlike any in training."""
     fallback: bool = False
-    """Whether these are the task's safe settings, taken because nothing can be measured."""
+    """Whether the policy has given way, because nothing can be measured or trusted."""
 
 
 def policy_names(task: Task, bundle: Bundle | None = None) -> list[str]:
@@ -96,6 +96,7 @@ class Controller:
         self._settings = {name: task.start_settings | chosen for name, chosen in actions.items()}
         self._actions = list(actions)
         self._safe_settings = task.safe_settings
+        self._guard = bundle.guard if bundle else None
         self._key = key_of(seed)
         self._last_window: int | None = None
 
@@ -121,12 +122,11 @@ class Controller:
         skipped = self._move_to(window)
         seen = _NOTHING_SEEN
         if self._tracker:
-            for _ in range(min(skipped, self._tracked_task.horizon)):
-                self._tracker.hold()
-            seen = self._tracker.advance(situation, features)
+            for earlier in range(window - min(skipped, self._tracked_task.horizon), window):
+                self._tracker.hold(earlier)
+            seen = self._tracker.advance(window, situation, features)
             if self.is_adaptive and self._tracker.blind_windows >= FALLBACK_AFTER:
-                safe = self._tracked_task.action_of(self._safe_settings)
-                return self._decision(safe, self._certainly(safe), seen, fallback=True)
+                return self._fall_back(seen, self._tracker.is_doubtful)
         return self._decision(*self._choose(situation, window), seen)
 
     @property
@@ -152,10 +152,21 @@ class Controller:
         self._last_window = window
         return window - earliest
 
+    def _fall_back(self, seen: Sighting, is_doubtful: bool) -> Decision:
+        """With signals that cannot be trusted, the best fixed policy. With none, the safe one."""
+        settings = self._safe_settings
+        if self._guard and is_doubtful:
+            settings = self._settings[self._guard.fallback]
+        action = self._tracked_task.action_of(settings)
+        decision = self._decision(action, self._certainly(action), seen)
+        return replace(decision, settings=dict(settings), fallback=True)
+
     def _choose(self, situation: int, window: int) -> tuple[str, list[float]]:
-        on_output = self._tracker if self._rules.reads == "output" else None
-        held = on_output.output if on_output else self._belief
-        rule = choose_rule(self._rules.vectors, situation, held)
+        tracker, held = self._tracker, self._belief
+        if tracker and self._rules.reads == "output":
+            held = tracker.output
+        score, context = (tracker.score, tracker.context) if tracker else (0.0, 0)
+        rule = choose_rule(self._rules.vectors_at(window, score, context), situation, held)
         chances = self._rules.probabilities
         action = draw_action(chances, situation, rule, uniform(self._key, int(window)))
         return self._actions[action], chances[situation, rule].tolist()
@@ -164,19 +175,17 @@ class Controller:
         return [float(name == action) for name in self._actions]
 
     def _decision(
-        self,
-        action: str,
-        chances: list[float],
-        seen: Sighting = _NOTHING_SEEN,
-        fallback: bool = False,
+        self, action: str, chances: list[float], seen: Sighting = _NOTHING_SEEN
     ) -> Decision:
         probabilities = dict(zip(self._actions, chances, strict=True))
         belief = self._tracker.performance if self._tracker else None
-        settings = dict(self._safe_settings if fallback else self._settings[action])
-        return Decision(action, settings, probabilities, belief, *seen, fallback)
+        return Decision(action, dict(self._settings[action]), probabilities, belief, *seen)
 
     def _load_kernels(self, bundle: Bundle | None, without: Sequence[str]) -> None:
         """Compile now, on throwaway input, so that the first window is as fast as the rest."""
         self._choose(situation=0, window=0)
         if bundle:
-            Tracker(bundle, without).advance(0, dict.fromkeys(self.needs, 0.0))
+            tracker, limits = Tracker(bundle, without), bundle.guard.limits if bundle.guard else {}
+            usual = {name: sum(limits.get(name, (0, 0))) / 2 for name in self.needs}
+            for window in range(2):
+                tracker.advance(window, 0, usual)

@@ -17,16 +17,19 @@ GAME = "game"
 @dataclass(frozen=True, eq=False)
 class Observer:
     classifiers: tuple[Classifier, ...]
-    """One for each situation."""
+    """One for each situation, or one for them all."""
     confusion: Ints
-    """(V, L, O): how they labelled the test windows."""
+    """(V, 2, 2): held-out windows of the worst and best missions, by evidence above 0.5."""
     observation: Floats
     """(V, L, O): how likely each of their outputs is."""
 
     def __post_init__(self) -> None:
         axes = "situations levels observations"
-        seal_arrays(self, confusion=(np.int64, axes), observation=(float, axes))
+        seal_arrays(self, confusion=(np.int64, "situations labels labels"), observation=(float, axes))
         check_probabilities("observation", self.observation, axes=1)
+
+    def classifier_in(self, situation: int) -> Classifier:
+        return self.classifiers[situation % len(self.classifiers)]
 
     @cached_property
     def features(self) -> tuple[str, ...]:

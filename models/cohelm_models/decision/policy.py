@@ -79,6 +79,10 @@ class Policy:
         situations, levels, _ = probabilities.shape
         return cls(np.tile(np.eye(levels), (situations, 1, 1)), probabilities, "output")
 
+    def vectors_at(self, window: int, score: float, context: int) -> Floats:
+        """The same at all times, unlike a `Plan`'s."""
+        return self.vectors
+
     def same_as(self, other: Self) -> bool:
         return (
             self.reads == other.reads

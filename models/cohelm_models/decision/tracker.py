@@ -1,14 +1,24 @@
 """Following one mission's hidden level, window by window."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Mapping
+from math import isfinite, nan
 from typing import NamedTuple
 
 import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
-from cohelm_models.decision.belief import link_table, output_links, sight_table, update_belief
+from cohelm_models.decision.belief import (
+    link_table,
+    output_links,
+    sight_table,
+    update_belief,
+    weigh_belief,
+)
 from cohelm_models.decision.classifier import UNMEASURED
+from cohelm_models.decision.guard import EVIDENCE, sameness
+from cohelm_models.decision.observer import Observer
 from cohelm_models.decision.senses import Senses
 
 
@@ -25,42 +35,48 @@ class Tracker:
     """The belief under a bundle's nominal model, given what the game did and what was measured."""
 
     def __init__(self, bundle: Bundle, without: Collection[str] = ()) -> None:
-        model = bundle.model
+        model, context = bundle.model, bundle.context
         self.senses = Senses(bundle, without)
         self.belief: Floats = model.start.sum(axis=0)
         """(L,): the probability of each level in the latest window."""
         self.output = self.belief
         """(L,): certainty in the latest output of a classifier; before any, the start belief."""
+        self.context = int(context.start.argmax()) if context else 0
+        self.score = 0.0
         self.blind_windows = 0
-        """How many of the latest windows in a row were only predicted."""
+        """How many of the latest windows in a row gave no evidence, doubted or missing."""
+        self.is_doubtful = False
+        """Whether something was doubted in those."""
         levels = len(self.belief)
         # Each observer has its own links. With none, any will do: only UNMEASURED is looked up.
         sights = {one: one.observation for one in self.senses.observers} | {None: model.observation}
+        sights = {one: sights[one] ** (context.temper if context else 1) for one in sights}
         self._links = {one: link_table(model.transition, sights[one]) for one in sights}
         # The first window follows no transition: it only corrects the start belief.
         self._first_links = {
             one: (sight_table(sights[one])[..., None] * np.eye(levels)).copy() for one in sights
         }
-        self._output_links = output_links(levels) if bundle.outputs_are_levels else None
+        self._output_links = output_links(levels, model.observation.shape[2])
         self._ranks = np.linspace(0, 1, levels)
+        self._bundle = bundle
         self._situation: int | None = None
+        self._previous: Mapping[str, float] = {}
+        self._grade, self._sameness = UNMEASURED, 0
 
     @property
     def performance(self) -> float:
         """The expected level, from 0 for the worst to 1 for the best."""
         return min(float(self.belief @ self._ranks), 1.0)
 
-    def advance(self, action: int, features: Mapping[str, float]) -> Sighting:
+    def advance(self, window: int, action: int, features: Mapping[str, float]) -> Sighting:
         """Take in a window spent under `action`, through the richest observer that can read it."""
-        missing = self.senses.missing(features)
-        seen, sighting = UNMEASURED, Sighting(missing=missing)
-        if observer := self.senses.richest(missing):
-            classifier = observer.classifiers[action]
-            row = [features.get(name, np.nan) for name in classifier.features]
-            [evidence], [seen] = classifier.classify(np.array([row], dtype=float))
-            if seen != UNMEASURED:
-                sighting = Sighting(int(seen), float(evidence), missing)
-        self.blind_windows = self.blind_windows + 1 if seen == UNMEASURED else 0
+        inputs = self.senses.inputs.of(window, action, features, self._previous)
+        self._previous = inputs
+        observer, sighting = self._look(action, inputs)
+        is_blind = sighting.observation is None or EVIDENCE in sighting.doubted
+        seen = UNMEASURED if is_blind else sighting.observation or 0
+        self.blind_windows = self.blind_windows + 1 if is_blind else 0
+        self.is_doubtful = is_blind and (self.is_doubtful or bool(sighting.doubted))
 
         # A bundle's situations are its task's actions: see `Bundle.situations`.
         origin, self._situation = self._situation, action
@@ -71,14 +87,44 @@ class Tracker:
         before, self.belief = self.belief, np.empty_like(self.belief)
         if not update_belief(before, links, seen, self.belief):
             update_belief(before, links, UNMEASURED, self.belief)
-        if self._output_links is not None:
-            before, self.output = self.output, np.empty_like(self.output)
-            update_belief(before, self._output_links, seen, self.output)
+        before, self.output = self.output, np.empty_like(self.output)
+        update_belief(before, self._output_links, seen, self.output)
+        self._follow_context(window, action, origin, inputs)
         return sighting
 
-    def hold(self) -> None:
+    def hold(self, window: int) -> None:
         """Take in a window that was never reported, supposing that nothing was switched."""
         if self._situation is None:
             self.blind_windows += 1
         else:
-            self.advance(self._situation, {})
+            self.advance(window, self._situation, {})
+
+    def _look(self, action: int, inputs: Mapping[str, float]) -> tuple[Observer | None, Sighting]:
+        guard, missing = self._bundle.guard, self.senses.missing(inputs)
+        strays = guard.strays(inputs) if guard else []
+        doubted = tuple(name for name in strays if name in self.senses.needs)
+        observer = self.senses.richest(missing + doubted)
+        if observer is None:
+            return None, Sighting(missing=missing, doubted=doubted)
+        classifier = observer.classifier_in(action)
+        row = [inputs[name] for name in classifier.features]
+        [evidence], [grade] = classifier.classify(np.array([row], dtype=float))
+        self._sameness, self._grade = sameness(self._sameness, grade, self._grade), grade
+        if guard and self._sameness >= guard.patience:
+            doubted += (EVIDENCE,)
+        return observer, Sighting(int(grade), float(evidence), missing, doubted)
+
+    def _follow_context(
+        self, window: int, action: int, origin: int | None, inputs: Mapping[str, float]
+    ) -> None:
+        """The reward is evidence here and nowhere else, since these classifiers never read it."""
+        if (context := self._bundle.context) is None:
+            return
+        layout = context.layout
+        if isfinite(reward := inputs.get(self._bundle.task.reward, nan)):
+            self.score += reward
+            if origin is not None:
+                cell = int(window >= layout.opening), action, origin, self.context
+                earned = bisect_left(layout.reward_cuts, reward)
+                weigh_belief(self.belief, context.nominal.reward[cell], earned)
+        self.context = layout.context_after(self.context, inputs)

@@ -54,7 +54,7 @@ def simulate_scores(
     levels = believed.start.shape[1]
     links = link_table(believed.transition, believed.observation)
     if policy.reads == "output":
-        links[:] = output_links(levels)
+        links[:] = output_links(levels, believed.observation.shape[2])
     agent = _Agent(
         policy.vectors,
         policy.probabilities,

@@ -1,7 +1,9 @@
 """The scores that a bundle's policies earn under its nominal model."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -10,9 +12,11 @@ from cohelm_models.bundle import Bundle
 from cohelm_models.decision.candidate import ScoreSummary
 from cohelm_models.decision.chance import key_of
 from cohelm_models.decision.model import Ensemble
+from cohelm_models.decision.policy import Policy
 from cohelm_models.errors import CohelmError
 from cohelm_offline.arguments import as_bundle
 from cohelm_offline.selection.episodes import simulate_scores
+from cohelm_offline.selection.worlds import World, play
 
 MOST_EPISODES = 10_000_000
 
@@ -30,11 +34,21 @@ def evaluate(
     names = [policies] if isinstance(policies, str) else policies or bundle.policies
     asked = {name: bundle.policies[bundle.resolve(name)] for name in names}
     model, horizon, key = bundle.model, bundle.task.horizon, key_of(seed)
+    if context := bundle.context:
+        nominal = World(model, context.nominal, context)
+        run = partial(play, horizon=horizon, episodes=episodes, key=key, guard=guard_of(bundle))
+        return {name: run(one.policy, nominal, nominal) for name, one in asked.items()}
     world = Ensemble.of([model])
     return {
-        name: simulate_scores(one.policy, model, world, horizon, episodes, key)[0]
+        name: simulate_scores(cast(Policy, one.policy), model, world, horizon, episodes, key)[0]
         for name, one in asked.items()
     }
+
+
+def guard_of(bundle: Bundle) -> tuple[int, int] | None:
+    """As `play` takes it."""
+    guard = bundle.guard
+    return (guard.patience, bundle.situations.index(guard.fallback)) if guard else None
 
 
 def summarize(scores: Floats) -> ScoreSummary:

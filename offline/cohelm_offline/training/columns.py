@@ -10,8 +10,10 @@ LARGEST_VALUE = 1e30
 """Trees compare features in single precision."""
 
 
-def choose_features(table: WindowTable) -> tuple[tuple[str, ...], list[str]]:
-    """Every feature but the gauges, which the thesis lacks, and notes on those left out.
+def choose_features(
+    table: WindowTable, with_gauges: bool = False
+) -> tuple[tuple[str, ...], list[str]]:
+    """The usable features, and notes on those left out. The thesis has no gauges.
 
     A window needs all of its features, so one that is mostly unmeasured or never varies would
     cost windows, and a sensor, for nothing.
@@ -23,7 +25,7 @@ def choose_features(table: WindowTable) -> tuple[tuple[str, ...], list[str]]:
         values = table.frame[name].dropna()
         if np.abs(values).max() > LARGEST_VALUE:
             raise CohelmError(f"{name} holds a value beyond {LARGEST_VALUE:g}. Empty that cell.")
-        if name in declared and declared[name].kind == "gauge":
+        if not with_gauges and name in declared and declared[name].kind == "gauge":
             left_out.setdefault("gauges", []).append(name)
         elif len(values) < LEAST_MEASURED * len(table.frame):
             left_out.setdefault("unmeasured in most windows", []).append(name)

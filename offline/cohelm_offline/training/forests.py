@@ -1,6 +1,6 @@
 """Extra-trees classifiers: tuned, fitted and exported to arrays (Angelotti 2023, step 3)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice, product
@@ -85,10 +85,10 @@ def train_classifiers(
 
 
 def export_forest(
-    forest: Any, features: Sequence[str], cuts: Sequence[float] = (0.5,)
+    forest: Iterable[Any], features: Sequence[str], cuts: Iterable[float] = (0.5,)
 ) -> Classifier:
-    """A fitted two-class scikit-learn forest as arrays that give the same probabilities."""
-    trees = [estimator.tree_ for estimator in forest.estimators_]
+    """Fitted scikit-learn trees, of two classes or of their chance, as arrays that say the same."""
+    trees = [estimator.tree_ for estimator in forest]
 
     def joined(attribute: str) -> Any:
         return np.concatenate([getattr(tree, attribute) for tree in trees])
@@ -105,8 +105,9 @@ def export_forest(
         columns=np.where(is_leaf, LEAF, joined("feature")),
         thresholds=np.where(single > exact, np.nextafter(single, np.float32(-np.inf)), single),
         jumps=np.where(is_leaf[:, None], 0, children - places[:, None]),
-        votes=np.where(is_leaf, joined("value")[:, 0, 1].clip(0, 1), 0),
-        cuts=np.array(cuts),
+        votes=np.where(is_leaf, joined("value")[:, 0, -1].clip(0, 1), 0),
+        covers=joined("weighted_n_node_samples"),
+        cuts=np.array(list(cuts)),
     )
 
 

@@ -59,7 +59,7 @@ def played_out(table: WindowTable) -> WindowTable:
     kept = frame[~cut_short].reset_index(drop=True)
     dropped, left = frame["mission"][cut_short].nunique(), kept["mission"].nunique()
     if left < FEWEST_MISSIONS:
-        raise _too_little(
+        raise too_little(
             f"{dropped} mission(s) ended by {QUIT} and cannot be scored. That leaves {left}, and "
             f"training needs at least {FEWEST_MISSIONS}"
         )
@@ -80,7 +80,7 @@ def split_missions(table: WindowTable, measured: Bools, rng: np.random.Generator
     labels = np.select([scores <= low, scores >= high], [0, 1], MIDDLE)[missions]
     for label, name in enumerate(LEVELS):
         if (count := len(set(groups[labels == label]))) <= FEWEST_TRAINING_GROUPS:
-            raise _too_little(
+            raise too_little(
                 f"the {name} label comes from {count} {unit}(s). It needs at least "
                 f"{FEWEST_TRAINING_GROUPS + 1}, so that some can be tested on and others trained on"
             )
@@ -97,13 +97,13 @@ def split_missions(table: WindowTable, measured: Bools, rng: np.random.Generator
 def _quartiles(scores: Floats, reward: str) -> tuple[float, float]:
     known = scores[np.isfinite(scores)]
     if len(known) < FEWEST_MISSIONS:
-        raise _too_little(
+        raise too_little(
             f"the table has {len(known)} mission(s) with {reward} measured, and training needs at "
             f"least {FEWEST_MISSIONS}. The thesis had 72"
         )
     low, high = np.quantile(known, [0.25, 0.75]).tolist()
     if low == high:
-        raise _too_little(
+        raise too_little(
             f"the first and last quartiles of the score are both {low:g}, so nothing tells good "
             "missions from bad. It needs missions whose scores differ"
         )
@@ -139,7 +139,7 @@ def _windows_by_situation(table: WindowTable, rows: Bools) -> Ints:
 def _check_enough(table: WindowTable, measured: Bools, split: Split) -> None:
     low, high = split.quartiles
     if (count := len(set(split.missions[split.middle]))) < FEWEST_MIDDLE_MISSIONS:
-        raise _too_little(
+        raise too_little(
             f"{count} mission(s) scored between the quartiles, {low:g} and {high:g}. Learning the "
             f"dynamics needs at least {FEWEST_MIDDLE_MISSIONS}"
         )
@@ -149,12 +149,16 @@ def _check_enough(table: WindowTable, measured: Bools, split: Split) -> None:
         for use, (label, name) in product(uses, enumerate(LEVELS))
     }
     for where, rows in sets.items():
-        counts = _windows_by_situation(table, measured & rows)
-        if lacking := _scarce(list(table.task.actions), counts):
-            raise _too_little(
-                f"{where} have too few fully measured windows: {lacking}. Each action needs at "
-                f"least {FEWEST_WINDOWS}. Record more missions under the random policy"
-            )
+        check_actions(table, measured & rows, where)
+
+
+def check_actions(table: WindowTable, rows: Bools, where: str) -> None:
+    """Raise unless these rows hold enough of every action."""
+    if lacking := _scarce(list(table.task.actions), _windows_by_situation(table, rows)):
+        raise too_little(
+            f"{where} have too few fully measured windows: {lacking}. Each action needs at "
+            f"least {FEWEST_WINDOWS}. Record more missions under the random policy"
+        )
 
 
 def _scarce(actions: Sequence[str], counts: Ints) -> str:
@@ -162,5 +166,5 @@ def _scarce(actions: Sequence[str], counts: Ints) -> str:
     return ", ".join(f"{count} in {action}" for action, count in pairs if count < FEWEST_WINDOWS)
 
 
-def _too_little(reason: str) -> CohelmError:
+def too_little(reason: str) -> CohelmError:
     return CohelmError(f"Too little data: {reason}.")

@@ -21,8 +21,7 @@ def plan_candidates(
 ) -> dict[str, Candidate]:
     """The fixed policies and `random`, then the solved ones: the simplest come first."""
     baselines = baseline_policies(actions, *model.start.shape)
-    pomdp = as_pomdp(model, actions)
-    parts = [partial(_plan, pomdp, model.start.shape, discount) for discount in discounts]
+    parts = [partial(plan_discounted, model, actions, discount) for discount in discounts]
     solved = zip(discounts, workers.run("Solving", parts), strict=True)
     return {name: Candidate(policy) for name, policy in baselines.items()} | {
         f"pomdp-{discount:g}": candidate for discount, candidate in solved
@@ -51,9 +50,11 @@ def as_pomdp(model: Model, actions: Sequence[str]) -> Pomdp:
     )
 
 
-def _plan(pomdp: Pomdp, states: tuple[int, ...], discount: float) -> Candidate:
+def plan_discounted(
+    model: Model, actions: Sequence[str], discount: float, precision: float = PRECISION
+) -> Candidate:
     # No time limit: a policy must not depend on the speed of the machine.
-    solution = solve(pomdp, discount, precision=PRECISION)
-    vectors = solution.vectors[:, :-1].reshape(-1, *states)
-    policy = Policy.from_alpha_vectors(vectors, solution.actions, len(pomdp.actions))
+    solution = solve(as_pomdp(model, actions), discount, precision=precision)
+    vectors = solution.vectors[:, :-1].reshape(-1, *model.start.shape)
+    policy = Policy.from_alpha_vectors(vectors, solution.actions, len(actions))
     return Candidate(policy, Bounds(discount, float(solution.lower), float(solution.upper)))

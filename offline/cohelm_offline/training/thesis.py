@@ -28,7 +28,7 @@ from cohelm_offline.training.observers import (
 )
 from cohelm_offline.training.report import data_section, tuning_section, write_report
 
-MOST_MODELS = 100_000
+MODELS, MOST_MODELS = 10_000, 100_000
 
 _THESIS_TUNING = Tuning()
 
@@ -37,7 +37,7 @@ def train(
     table: WindowTable,
     *,
     seed: int = 0,
-    models: int = 10_000,
+    models: int = MODELS,
     episodes: int | None = None,
     jobs: int = -1,
     cluster: str | None = None,

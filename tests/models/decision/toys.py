@@ -19,7 +19,7 @@ def stump(feature="nav", threshold=10):
     """Says performant, with evidence 0.9, above the threshold; otherwise 0.2."""
     jumps = [[1, 2], [0, 0], [0, 0]]
     return Classifier(
-        (feature,), [0], [0, LEAF, LEAF], [threshold, 0, 0], jumps, [0, 0.2, 0.9], [0.5]
+        (feature,), [0], [0, LEAF, LEAF], [threshold, 0, 0], jumps, [0, 0.2, 0.9], [2, 1, 1], [0.5]
     )
 
 

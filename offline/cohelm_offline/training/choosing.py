@@ -1,0 +1,104 @@
+"""The second half of the default recipe: plan, judge, and choose what is safe to run."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from cohelm_models.arrays import Floats
+from cohelm_models.decision.chance import key_of
+from cohelm_models.decision.context import Context, Tabulator
+from cohelm_models.decision.plan import Plan
+from cohelm_models.decision.policy import Policy, baseline_policies
+from cohelm_models.decision.provenance import Verdict
+from cohelm_offline.selection.judging import Court, Entrant, gains_over, verdict_on
+from cohelm_offline.selection.worlds import World, play
+from cohelm_offline.solving.countdown import Planner, Target
+from cohelm_offline.training.learning import Learned
+from cohelm_offline.training.options import Options
+from cohelm_offline.training.teams import Team
+
+ADAPTIVE, RISK_TRACKING = "adaptive", "adaptive-risk"
+
+_MISJUDGED = 0.15
+"""The share of a window's stakes by which a model may be wrong about a policy that never ran."""
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    policies: dict[str, Policy | Plan]
+    scores: dict[str, Floats]
+    """(M, episodes), in the posterior models."""
+    gains: dict[str, Floats]
+    """(M,) for each adaptive candidate, over the best fixed policy, on the other half's people."""
+    toll: float
+    verdict: Verdict
+
+    @property
+    def selected(self) -> str:
+        return self.verdict.adaptive if self.verdict.is_won else self.verdict.fixed
+
+
+def choose(learned: Learned, options: Options, court: Court, patience: int) -> Chosen:
+    world, measure = learned.world, options.measure
+    actions = list(learned.missions.table.task.actions)
+    baselines = baseline_policies(actions, *world.model.start.shape)
+    scores = court.scores_of("Scoring the fixed policies", Entrant(world, baselines))
+
+    planner = Planner(world, court.horizon)
+    toll = options.caution * _MISJUDGED * _stakes(learned, planner)
+    doubts = toll * court.horizon * _are_ventures(learned)
+    fixed = int(np.argmax([measure(scores[name].ravel()) for name in actions] - doubts))
+    tolls, guard = toll * (np.arange(len(actions)) != fixed), (patience, fixed)
+
+    targets: dict[str, Target | None] = {ADAPTIVE: None}
+    if measure.kind != "mean":
+        run = partial(play, horizon=court.horizon, episodes=court.episodes, key=key_of(court.seed))
+        reached = run(planner.plan(tolls), world, world)
+        targets[RISK_TRACKING] = Target(float(np.quantile(reached, measure.level)), measure.level)
+    plans = {name: planner.plan(tolls, target) for name, target in targets.items()}
+    scores |= court.scores_of("Scoring the adaptive policies", Entrant(world, plans), guard)
+
+    enter = partial(_enter, Tabulator(world.context.layout), world.context, court.horizon)
+    others = [learned.halves[at ^ 1] for at in range(len(learned.halves))]
+    entrants = [partial(enter, half, tolls, targets) for half in others]
+    judged = court.scores("Judging on other people", entrants, guard)
+    gains = {name: gains_over(scores[actions[fixed]], judged[name], measure) for name in judged}
+    verdict = verdict_on(gains, actions[fixed], measure, options.confidence)
+    return Chosen({**baselines, **plans}, scores, gains, toll, verdict)
+
+
+def _stakes(learned: Learned, planner: Planner) -> float:
+    """How far one window's moves of the gauges typically change what a mission can still earn.
+
+    A model's small errors build up through these. Without gauges there are none.
+    """
+    prospects, follows = planner.prospects(), ~learned.missions.firsts
+    contexts, situations = learned.teams.learner.course.contexts, learned.missions.table.situations
+    change = prospects[situations, contexts] - prospects[situations, np.roll(contexts, 1)]
+    return float(np.abs((change * learned.teams.shares).sum(axis=1))[follows].mean())
+
+
+def _are_ventures(learned: Learned) -> Floats:
+    """(A,): 1 for a fixed policy that never ran, and leaves a value that the task calls safe."""
+    task = learned.missions.table.task
+    is_unsafe = [
+        any(task.settings[name].safe not in (None, value) for name, value in settings.items())
+        for settings in task.actions.values()
+    ]
+    ventures = np.array(is_unsafe, float)
+    ventures[learned.tried_actions] = 0
+    return ventures
+
+
+def _enter(
+    tabulate: Tabulator,
+    context: Context,
+    horizon: int,
+    half: Team,
+    tolls: Floats,
+    targets: dict[str, Target | None],
+) -> Entrant:
+    world = World(half.model, tabulate(half.weights), context)
+    planner = Planner(world, horizon)
+    return Entrant(world, {name: planner.plan(tolls, target) for name, target in targets.items()})

@@ -1,0 +1,180 @@
+"""Learning the hidden levels by EM from all missions, whatever policy they were played under."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from cohelm_models.arrays import Bools, Floats, Ints
+from cohelm_models.compiled import kernel
+from cohelm_models.decision.layout import Layout
+from cohelm_offline.selection.workers import Workers
+from cohelm_offline.training.evidence import Witness
+from cohelm_offline.training.logit import fit_logit
+from cohelm_offline.training.missions import Missions
+from cohelm_offline.training.outcomes import Outcomes, course_of, sightings_of
+
+FOLDS = 3
+MOST_ITERATIONS, _SETTLED = 30, 0.002
+_FIRST_MOVES = 0.02
+_STAYS, _MOVES, _POOLED_MOVES = 10.0, 0.3, 100.0
+"""Pseudo-counts. The last draws each action's drift towards that of all actions."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    shares: Floats
+    """(windows, L): the chance of each level, given the whole mission."""
+    start: Floats
+    drift: Floats
+    """(A, L, L)"""
+    weights: Sequence[Floats | None]
+    """Of the reward, the ending, then each witness."""
+
+
+class Learner:
+    """EM for one layout. A window's evidence is that of the first witness that could read it."""
+
+    def __init__(
+        self, missions: Missions, layout: Layout, witnesses: Sequence[Witness], temper: float
+    ) -> None:
+        self.missions, self.layout, self.witnesses, self.temper = missions, layout, witnesses, temper
+        self.course = course_of(missions, layout)
+        self.sightings = [sightings_of(missions, layout, one) for one in witnesses]
+        self._told: list[Outcomes] = [self.course.reward, self.course.ending, *self.sightings]
+        self._heard = np.argmax([one.grades >= 0 for one in witnesses], axis=0)
+
+    def fit(self, people: Floats, start: Fit | None = None, iterations: int = MOST_ITERATIONS) -> Fit:
+        """`people` says how many times each window counts."""
+        fit = start or self._first_guess()
+        for _ in range(iterations):
+            counted = fit.shares * people[:, None]
+            weights = [
+                fit_logit(told.factor, told.counts(counted), former, 30 if former is None else 1)
+                for told, former in zip(self._told, fit.weights, strict=True)
+            ]
+            shares, _, moves = self._smooth(replace(fit, weights=weights), self.temper, people)
+            first = people[self.missions.firsts] @ shares[self.missions.firsts] + 2
+            change = np.abs(shares - fit.shares).mean()
+            fit = Fit(shares, first / first.sum(), _drift_of(moves), weights)
+            if change < _SETTLED:
+                break
+        return fit
+
+    def foresight(self, fit: Fit, temper: float, rows: Bools) -> float:
+        """The log-likelihood of these windows' rewards and ends, given all that came before."""
+        expected = self._smooth(fit, temper, np.ones(len(rows)))[1]
+        return float(np.log((expected * self._likelihoods(fit)[0]).sum(axis=1))[rows].sum())
+
+    def _first_guess(self) -> Fit:
+        """A mission is at the level that its mean evidence suggests."""
+        evidence = np.array([one.evidence for one in self.witnesses])
+        heard = np.nan_to_num(np.take_along_axis(evidence, self._heard[None], 0)[0], nan=0.5)
+        means = np.bincount(self.missions.missions, heard) / np.bincount(self.missions.missions)
+        standing = ((means - means.mean()) / (means.std() or 1))[self.missions.missions]
+        levels = self.layout.levels
+        drift = (1 - _FIRST_MOVES) * np.eye(levels) + _FIRST_MOVES / levels
+        return Fit(
+            softmax(-2 * (standing[:, None] - 1.2 * self.layout.heights) ** 2, axis=1),
+            np.full(levels, 1 / levels),
+            np.tile(drift, (self.layout.shape[0], 1, 1)),
+            [None] * len(self._told),
+        )
+
+    def _likelihoods(self, fit: Fit) -> tuple[Floats, Floats]:
+        """(windows, L) each: of the reward and the end, and of the grade."""
+        windows = len(self._heard)
+        reward, ending, *sights = (
+            told.likelihoods(np.asarray(weights), windows)
+            for told, weights in zip(self._told, fit.weights, strict=True)
+        )
+        return reward * ending, np.array(sights)[self._heard, np.arange(windows)]
+
+    def _smooth(self, fit: Fit, temper: float, people: Floats) -> tuple[Floats, Floats, Floats]:
+        outcomes, sights = self._likelihoods(fit)
+        actions, firsts = self.missions.table.situations, self.missions.firsts
+        return _smooth(outcomes * sights**temper, firsts, actions, people, fit.start, fit.drift)
+
+
+class Choice(NamedTuple):
+    levels: int
+    temper: float
+    foresights: dict[tuple[int, float], float]
+    """Held out, by levels and temper."""
+
+
+def choose_levels(
+    missions: Missions,
+    layout: Layout,
+    witnesses: Sequence[Witness],
+    counts: Sequence[int],
+    tempers: Sequence[float],
+    rng: np.random.Generator,
+    workers: Workers,
+) -> Choice:
+    """The number of levels and the temper that best foretell held-out people's rewards and ends."""
+    folds, middle = missions.folds(FOLDS, rng), tempers[len(tempers) // 2]
+    learners = [Learner(missions, at_levels(layout, count), witnesses, middle) for count in counts]
+    parts = [
+        partial(_held_out, learner, folds == fold, tempers)
+        for learner in learners
+        for fold in range(FOLDS)
+    ]
+    found = np.reshape(list(workers.run("Choosing the levels", parts)), (len(counts), FOLDS, -1))
+    foresights = {
+        (count, temper): float(total)
+        for count, row in zip(counts, found.sum(axis=1), strict=True)
+        for temper, total in zip(tempers, row, strict=True)
+    }
+    return Choice(*max(foresights, key=foresights.__getitem__), foresights)
+
+
+def at_levels(layout: Layout, levels: int) -> Layout:
+    return Layout.model_validate(layout.model_dump() | {"levels": levels})
+
+
+def _held_out(learner: Learner, rows: Bools, tempers: Sequence[float]) -> list[float]:
+    fit = learner.fit(1.0 * ~rows, iterations=MOST_ITERATIONS // 3)
+    return [learner.foresight(fit, temper, rows) for temper in tempers]
+
+
+def _drift_of(moves: Floats) -> Floats:
+    pooled = moves.sum(axis=0) + _MOVES + _STAYS * np.eye(moves.shape[1])
+    moves = moves + _POOLED_MOVES * pooled / pooled.sum(axis=1, keepdims=True)
+    return np.asarray(moves / moves.sum(axis=2, keepdims=True))
+
+
+@kernel
+def _smooth(
+    likelihoods: Floats, firsts: Bools, actions: Ints, people: Floats, start: Floats, drift: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Each window's level given its whole mission, and given its past; and the expected moves."""
+    windows, levels = likelihoods.shape
+    expected, shares = np.zeros((windows, levels)), np.empty((windows, levels))
+    for row in range(windows):
+        total = 0.0
+        for after in range(levels):
+            if firsts[row]:
+                expected[row, after] = start[after]
+            else:
+                for before in range(levels):
+                    move = drift[actions[row], before, after]
+                    expected[row, after] += shares[row - 1, before] * move
+            shares[row, after] = expected[row, after] * likelihoods[row, after]
+            total += shares[row, after]
+        for after in range(levels):
+            shares[row, after] /= total
+
+    moves = np.zeros_like(drift)
+    for row in range(windows - 1, 0, -1):
+        for before in range(0 if firsts[row] else levels):
+            held, shares[row - 1, before] = shares[row - 1, before], 0.0
+            for after in range(levels):
+                move = drift[actions[row], before, after]
+                joint = held * move * shares[row, after] / expected[row, after]
+                shares[row - 1, before] += joint
+                moves[actions[row], before, after] += people[row] * joint
+    return shares, expected, moves

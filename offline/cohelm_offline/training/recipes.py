@@ -1,0 +1,55 @@
+"""Training by either recipe."""
+
+from cohelm_models.bundle import Bundle
+from cohelm_models.errors import CohelmError
+from cohelm_models.windows import WindowTable
+from cohelm_offline.selection.workers import Progress, open_workers
+from cohelm_offline.training import default, thesis
+from cohelm_offline.training.options import Options
+
+_FEWEST_MODELS, _MOST_MODELS, _MOST_EPISODES = 10, 1_000, 100_000
+
+
+def train(
+    table: WindowTable,
+    recipe: str = "default",
+    options: Options | None = None,
+    *,
+    seed: int = 0,
+    models: int | None = None,
+    episodes: int | None = None,
+    jobs: int = -1,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> Bundle:
+    """Learn a controller. A seed gives the same bundle with any `jobs`.
+
+    Each candidate plays `episodes` simulated missions in each of the posterior `models`.
+    """
+    if recipe == "thesis":
+        if options:
+            raise CohelmError(
+                "The thesis's recipe always selects by VaR 0.5 and has no other options. "
+                "Leave them out, or use the default recipe."
+            )
+        count = thesis.MODELS if models is None else models
+        return thesis.train(
+            table,
+            seed=seed,
+            models=count,
+            episodes=episodes,
+            jobs=jobs,
+            cluster=cluster,
+            progress=progress,
+        )
+    if recipe != "default":
+        raise CohelmError(f"No recipe is named {recipe!r}. Choose default or thesis.")
+    models = default.MODELS if models is None else models
+    if not _FEWEST_MODELS <= models <= _MOST_MODELS:
+        raise CohelmError(
+            f"models is {models:,}. It must be from {_FEWEST_MODELS} to {_MOST_MODELS:,}."
+        )
+    if episodes is not None and not 100 <= episodes <= _MOST_EPISODES:
+        raise CohelmError(f"episodes is {episodes:,}. It must be from 100 to {_MOST_EPISODES:,}.")
+    with open_workers(jobs, progress, cluster) as workers:
+        return default.train_default(table, options or Options(), seed, models, episodes, workers)
