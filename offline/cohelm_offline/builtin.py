@@ -7,16 +7,17 @@ from pathlib import Path
 import cohelm_models
 from cohelm_models.bundle import BUILTIN_FOLDER, Bundle
 from cohelm_offline.simulating import simulate
-from cohelm_offline.training.assembly import KEPT_MODELS
+from cohelm_offline.training.options import Options
 from cohelm_offline.training.published import published_bundle
-from cohelm_offline.training.thesis import train
+from cohelm_offline.training.recipes import train
 
 _MODELS = Path(cohelm_models.__file__).parent
 _OFFLINE = Path(__file__).parent
 _DEMO_INGREDIENTS = {
     _MODELS: ("firefighter.toml", "firefighter/*.py", "signals/game.py", "signals/features.py",
               "signals/baseline.py", "signals/heart.py", "signals/gaze.py"),
-    _OFFLINE: ("simulating.py", "training/*.py", "selection/*.py"),
+    _OFFLINE: ("cohort.py", "simulating.py", "solving/countdown.py",
+               "training/*.py", "selection/*.py"),
 }  # fmt: skip
 
 
@@ -31,15 +32,14 @@ def demo_fingerprint() -> str:
 
 
 def demo_bundle() -> Bundle:
-    """The thesis's recipe on 60 simulated people, each playing 4 missions under `random`.
+    """The default recipe on 60 simulated people, each playing 4 missions under `random`.
 
-    With the thesis's 18, the luck of the sample decides what is selected. The seeds are always 0,
-    whatever comes of them.
+    It keeps both sensors, so that the demo shows their path. The seeds are always 0, whatever
+    comes of them.
     """
     table = simulate("random", population="lab", people=60, missions=4, seed=0)
-    # A bundle keeps no more models than these, and learning more would take most of the time.
-    bundle = train(table, seed=0, models=KEPT_MODELS)
-    extra = {"fingerprint": demo_fingerprint()}
+    bundle = train(table, options=Options(all_sensors=True), seed=0)
+    extra = bundle.provenance.extra | {"fingerprint": demo_fingerprint()}
     return replace(bundle, provenance=replace(bundle.provenance, extra=extra))
 
 

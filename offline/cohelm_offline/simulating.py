@@ -4,7 +4,7 @@ These are the missions that a `Sitting` plays. They enter the feature path at be
 game messages, so no raw sample is rendered.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,26 +12,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
-from cohelm_models.decision.controller import Controller
+from cohelm_models.decision.controller import Controller, Decision
 from cohelm_models.errors import CohelmError
-from cohelm_models.firefighter import messages
-from cohelm_models.firefighter.body import END_S, HEIGHT_PX, START_S, WIDTH_PX, X_PX, Y_PX
 from cohelm_models.firefighter.dice import keys
 from cohelm_models.firefighter.participant import Participant
 from cohelm_models.firefighter.people import POLICY_STREAM, Population, population_named
-from cohelm_models.signals.baseline import rest_edges, resting_levels
-from cohelm_models.signals.features import sensor_features
-from cohelm_models.signals.game import game_features
-from cohelm_models.signals.gaze import Fixations, gaze_measures
-from cohelm_models.signals.heart import Intervals, heart_measures
-from cohelm_models.task import firefighter_task
 from cohelm_models.windows import WindowTable
 from cohelm_offline.arguments import as_bundle
+from cohelm_offline.cohort import TASK, Player, latest_features
 
-_TASK = firefighter_task()
-_WINDOW_MESSAGES = round(_TASK.window_s / _TASK.clock.tick_s)
+_ABREAST = 200
+"""People who play at once. Each holds about 1 MB."""
 
 _Columns = dict[str, NDArray[Any]]
 
@@ -58,30 +50,50 @@ def simulate(
     if isinstance(population, str):
         population = population_named(population)
     bundle = as_bundle(bundle) if bundle else None
-    _check_supplied(Controller(_TASK, policy, bundle))
+    _check_supplied(Controller(TASK, policy, bundle))
     parts: list[_Columns] = []
-    for person in range(people):
-        participant = Participant(seed, population, person)
-        name = f"sim{_padded(person, people)}"
+    for first in range(0, people, _ABREAST):
+        cohort = range(people)[first : first + _ABREAST]
+        participants = [Participant(seed, population, person) for person in cohort]
         for mission in range(missions):
-            (policy_seed,) = keys(1, seed, POLICY_STREAM, person, mission)
-            columns = _play(participant, Controller(_TASK, policy, bundle, policy_seed))
-            labels = {
-                "participant": name,
-                "mission": f"{name}-{_padded(mission, missions)}",
-                "end": participant.end,
-            }
-            rows = len(columns["window"])
-            parts.append(columns | {key: np.full(rows, labels[key], object) for key in labels})
-            if progress:
-                progress(len(parts), people * missions)
+            players = [*map(Player, participants)]
+            seeds = [keys(1, seed, POLICY_STREAM, person, mission)[0] for person in cohort]
+            obeyed = play_together(
+                players, [Controller(TASK, policy, bundle, each) for each in seeds]
+            )
+            for person, player, decisions in zip(cohort, players, obeyed, strict=True):
+                name = f"sim{_padded(person, people)}"
+                parts.append(
+                    _columns(player, decisions, name, f"{name}-{_padded(mission, missions)}")
+                )
+                if progress:
+                    progress(len(parts), people * missions)
     frame = pd.DataFrame({key: np.concatenate([part[key] for part in parts]) for key in parts[0]})
-    return WindowTable.from_frame(frame.assign(simulated=True), _TASK)
+    return WindowTable.from_frame(frame.assign(simulated=True), TASK)
+
+
+def play_together(
+    players: Sequence[Player], controllers: Sequence[Controller]
+) -> list[list[Decision]]:
+    """Play a mission each. Gives the decision that each complete window was played under."""
+    obeyed: list[list[Decision]] = [[] for _ in players]
+    playing = {at: controller.opening for at, controller in enumerate(controllers)}
+    for window in range(TASK.horizon):
+        playing = {at: one for at, one in playing.items() if players[at].play(one.settings)}
+        rows: list[dict[str, float]] = [{}] * len(playing)
+        if playing and controllers[0].is_adaptive:
+            seen = latest_features([players[at] for at in playing])
+            values = np.column_stack(list(seen.values())).tolist()
+            rows = [dict(zip(seen, row, strict=True)) for row in values]
+        for (at, decision), row in zip(list(playing.items()), rows, strict=True):
+            obeyed[at].append(decision)
+            playing[at] = controllers[at].step(window, decision.settings, row)
+    return obeyed
 
 
 def _check_supplied(controller: Controller) -> None:
     """A controller that lacks a feature would play every mission on its fallback."""
-    lacking = [name for name in controller.needs if name not in _TASK.features]
+    lacking = [name for name in controller.needs if name not in TASK.features]
     if lacking and controller.is_adaptive:
         raise CohelmError(
             f"The bundle reads {', '.join(lacking)}, which simulated players do not supply, so "
@@ -94,51 +106,12 @@ def _padded(number: int, count: int) -> str:
     return str(number).zfill(max(3, len(str(count - 1))))
 
 
-def _play(participant: Participant, controller: Controller) -> _Columns:
-    """Rest, then play the participant's next mission."""
-    edges_s = rest_edges(_TASK, participant.time_s)
-    participant.rest(_TASK.rest_s)
-    rest = resting_levels(_TASK, _sensor_measures(participant, edges_s))
-
-    start_s = participant.time_s
-    participant.start_mission()
-    decision, obeyed = controller.opening, []
-    for window in range(_TASK.horizon):
-        participant.play(_TASK.window_s, decision.settings)
-        if len(participant.log) < (window + 1) * _WINDOW_MESSAGES:
-            break
-        obeyed.append(decision)
-        seen = {}
-        if controller.is_adaptive:  # Measuring all windows at once is many times faster.
-            latest = _features(participant, start_s, rest, range(window, window + 1))
-            seen = {name: float(values[0]) for name, values in latest.items()}
-        decision = controller.step(window, decision.settings, seen)
-
+def _columns(player: Player, obeyed: Sequence[Decision], person: str, mission: str) -> _Columns:
+    labels = {"participant": person, "mission": mission, "end": player.participant.end}
     return {
         "window": np.arange(len(obeyed)),
-        **{name: np.array([d.settings[name] for d in obeyed], object) for name in _TASK.settings},
-        **_features(participant, start_s, rest, range(len(obeyed))),
+        **{name: np.array([d.settings[name] for d in obeyed], object) for name in TASK.settings},
+        **player.features(),
         "action_probability": np.array([d.probabilities[d.action] for d in obeyed]),
+        **{name: np.full(len(obeyed), label, object) for name, label in labels.items()},
     }
-
-
-def _features(
-    participant: Participant, start_s: float, rest: Mapping[str, float], windows: range
-) -> dict[str, Floats]:
-    """Every feature of these windows of the mission that began at `start_s`."""
-    edges = np.arange(windows.start, windows.stop + 1)
-    measures = _sensor_measures(participant, start_s + _TASK.window_s * edges)
-    bounds = _WINDOW_MESSAGES * edges
-    first = max(bounds[0] - 1, 0)  # Changes are measured from the message before.
-    channels = messages.channels(participant.log[first : bounds[-1]])
-    return sensor_features(_TASK, measures, rest) | game_features(_TASK, channels, bounds - first)
-
-
-def _sensor_measures(participant: Participant, edges_s: Floats) -> dict[str, Floats]:
-    beats_s = participant.beats_since(edges_s[0])
-    intervals = Intervals(beats_s[1:], np.diff(beats_s), np.ones_like(beats_s[1:], bool))
-    rows = participant.fixations_since(edges_s[0])
-    fixations = Fixations(
-        rows[:, START_S], rows[:, END_S], rows[:, X_PX] / WIDTH_PX, rows[:, Y_PX] / HEIGHT_PX
-    )
-    return heart_measures(intervals, edges_s) | gaze_measures(fixations, edges_s, _TASK.areas)

@@ -49,7 +49,7 @@ def test_the_hash_follows_the_content_and_not_its_layout(folder):
     assert len({BUNDLE.hash, extended.hash, toy_bundle(selected="random").hash}) == 3
     path = folder / "bundle.json"
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
-    (folder / "report.md").unlink()
+    (folder / "report.html").unlink()
     assert load_bundle(folder).hash == BUNDLE.hash
 
 
@@ -68,11 +68,11 @@ def test_only_a_bundle_is_ever_replaced_and_only_on_request(folder):
     other = toy_bundle(selected="random")
     with pytest.raises(CohelmError, match="--overwrite"):
         other.save(folder)
-    for place in (folder.parent, folder / "report.md"):
+    for place in (folder.parent, folder / "report.html"):
         with pytest.raises(CohelmError, match="exists and is not a bundle"):
             other.save(place, overwrite=True)
     with pytest.raises(CohelmError, match="Cannot write"):
-        check_destination(folder / "report.md" / "inside")
+        check_destination(folder / "report.html" / "inside")
     (folder / "notes.txt").write_text("mine")
     with pytest.raises(CohelmError, match=r"would delete notes\.txt"):
         other.save(folder, overwrite=True)

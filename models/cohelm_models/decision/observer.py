@@ -25,7 +25,9 @@ class Observer:
 
     def __post_init__(self) -> None:
         axes = "situations levels observations"
-        seal_arrays(self, confusion=(np.int64, "situations labels labels"), observation=(float, axes))
+        seal_arrays(
+            self, confusion=(np.int64, "situations labels labels"), observation=(float, axes)
+        )
         check_probabilities("observation", self.observation, axes=1)
 
     def classifier_in(self, situation: int) -> Classifier:

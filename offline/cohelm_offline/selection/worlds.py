@@ -142,7 +142,9 @@ def _draw(chances: Floats, first: int, count: int, chance: float) -> int:
 @kernel
 def _play(agent: _Agent, world: _World, horizon: int, key: int, scores: Floats) -> None:
     vectors, probabilities, stages, score_cuts, _, links, believed_reward = agent[:7]
-    start, first_context, first_reward, drift, sights, reward, ending, gauges, bands, worth, _ = world
+    start, first_context, first_reward, drift, sights, reward, ending, gauges, bands, worth, _ = (
+        world
+    )
     levels, grades, rewards = len(start), sights.shape[3], len(worth)
     stride = _DRAWS + len(bands)
     belief, before = np.empty(levels), np.empty(levels)
@@ -176,11 +178,16 @@ def _play(agent: _Agent, world: _World, horizon: int, key: int, scores: Floats) 
             score += worth[earned]
 
             if agent.is_adaptive:
-                former, grade = grade, _draw(sight[action, level], 0, grades, uniform(key, draw + 4))
+                former, grade = (
+                    grade,
+                    _draw(sight[action, level], 0, grades, uniform(key, draw + 4)),
+                )
                 same = sameness(same, grade, former)
                 blind = blind + 1 if same >= agent.patience else 0
                 belief, before = before, belief
-                update_belief(before, links[action, situation], UNMEASURED if blind else grade, belief)
+                update_belief(
+                    before, links[action, situation], UNMEASURED if blind else grade, belief
+                )
                 if agent.weighs_rewards:
                     weigh_belief(belief, believed_reward[phase, action, situation, context], earned)
 

@@ -36,7 +36,9 @@ class Planner:
         actions, situations, contexts, levels = self._layout.shape
         moves = np.ones((actions, levels, situations, contexts, 1), np.float32)
         for gauge in reversed(world.tables.gauges):
-            moves = (_by_level(gauge)[..., None] * moves[..., None, :]).reshape(*moves.shape[:4], -1)
+            moves = (_by_level(gauge)[..., None] * moves[..., None, :]).reshape(
+                *moves.shape[:4], -1
+            )
         # Products of rare moves are subnormal, which a processor multiplies very slowly.
         moves[moves < 1e-12] = 0
         self._moves = moves.reshape(actions, levels, -1, contexts)
@@ -105,7 +107,9 @@ def _score_grid(worth: Floats, target: Target | None) -> _Grid:
     if target is None:
         return _Grid(np.zeros(1), worth[:, None].astype(np.float32), np.ones((1, 1), np.float32))
     margin = np.ptp(worth)
-    scores = np.linspace(min(0, target.score - margin), max(0, target.score + margin), _SCORE_POINTS)
+    scores = np.linspace(
+        min(0, target.score - margin), max(0, target.score + margin), _SCORE_POINTS
+    )
     after = scores + worth[:, None]
     below_target = np.minimum(after, target.score) - np.minimum(scores, target.score)
     gains = (below_target / target.level + _ABOVE_TARGET * worth[:, None]) / (1 + _ABOVE_TARGET)

@@ -19,6 +19,7 @@ from cohelm_offline.selection.measure import Measure
 from cohelm_offline.selection.workers import Workers
 from cohelm_offline.training.choosing import Chosen, choose
 from cohelm_offline.training.dynamics import Histories
+from cohelm_offline.training.labels import quartile_record
 from cohelm_offline.training.learning import Learned, learn
 from cohelm_offline.training.limits import feature_limits, patience_with
 from cohelm_offline.training.mdp_policy import MDP, plan_mdp
@@ -30,7 +31,12 @@ _GUEST_DISCOUNT, _GUEST_PRECISION = 0.98, 0.05
 
 
 def train_default(
-    table: WindowTable, options: Options, seed: int, models: int, episodes: int | None, workers: Workers
+    table: WindowTable,
+    options: Options,
+    seed: int,
+    models: int,
+    episodes: int | None,
+    workers: Workers,
 ) -> Bundle:
     # The work is already spread over the cores, and one thread always sums in the same order.
     with threadpool_limits(1):
@@ -63,7 +69,9 @@ def _guests(learned: Learned, seed: int) -> dict[str, Candidate]:
     histories = Histories(missions.table.situations, seen, np.bincount(missions.missions))
     actions = list(missions.table.task.actions)
     return {
-        f"pomdp-{_GUEST_DISCOUNT}": plan_discounted(model, actions, _GUEST_DISCOUNT, _GUEST_PRECISION),
+        f"pomdp-{_GUEST_DISCOUNT}": plan_discounted(
+            model, actions, _GUEST_DISCOUNT, _GUEST_PRECISION
+        ),
         MDP: Candidate(plan_mdp(histories, model, seed).policy),
     }
 
@@ -91,7 +99,14 @@ def _bundle(
             for name, one in candidates.items()
         },
         selected=chosen.selected,
-        provenance=Provenance("default", seed, table.digest, table.simulated, notes=notes),
+        provenance=Provenance(
+            "default",
+            seed,
+            table.digest,
+            table.simulated,
+            notes=notes,
+            extra=quartile_record(missions.quartiles),
+        ),
         spares=tuple(spares),
         context=learned.context,
         verdict=chosen.verdict,
@@ -104,11 +119,10 @@ def _bundle(
 
 def describe(verdict: Verdict) -> str:
     low, high = verdict.interval
-    outcome = (
-        f"{verdict.adaptive} is selected"
-        if verdict.is_won
-        else f"That is more than the {1 - verdict.confidence:.0%} allowed, so {verdict.fixed} is selected"
-    )
+    outcome = f"{verdict.adaptive} is selected"
+    if not verdict.is_won:
+        allowed = f"{1 - verdict.confidence:.0%}"
+        outcome = f"That is more than the {allowed} allowed, so {verdict.fixed} is selected"
     return (
         f"Planned for half of the people and judged on the others, {verdict.adaptive} gains "
         f"{verdict.gain:.2f} in {Measure(verdict.risk, verdict.level)} over {verdict.fixed}, the "

@@ -48,7 +48,7 @@ class Witness:
 
     def confusion(self, missions: Missions) -> Ints:
         """(V, 2, 2), over the worst and the best quarter of the missions."""
-        low, high = np.quantile(missions.scores, [0.25, 0.75])
+        low, high = missions.quartiles
         scores, table = missions.scores[missions.missions], missions.table
         counted = ((scores <= low) | (scores >= high)) & (self.grades != UNMEASURED)
         cells = np.array([table.situations, scores > low, self.evidence > 0.5])

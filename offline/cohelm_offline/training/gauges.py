@@ -20,8 +20,8 @@ from cohelm_offline.training.outcomes import course_of
 FOLDS = 4
 LEAST_GAIN = 3.0
 """In held-out log-likelihood, for a gauge to be followed."""
-_MOST_STATES = 4_000
-"""Actions times situations times contexts."""
+_MOST_CONTEXTS, _MOST_STATES = 256, 4_096
+"""The second counts actions times situations times contexts."""
 _MOST_REWARDS, _MOST_TELLING_CUTS, _FULLEST_BAND = 6, 5, 0.3
 _LOOKS_AHEAD = (1, 2, 4, 8)
 _OPENING_SHARE = 0.1
@@ -84,7 +84,7 @@ def _affordable(
 ) -> dict[str, list[float]]:
     """Without the least telling cuts, so that the gauges that matter most keep the most."""
     kept = {name: list(each) for name, each in cuts.items()}
-    while kept and prod(plain.shape) / plain.levels * _contexts(kept) > _MOST_STATES:
+    while kept and _contexts(kept) > min(_MOST_CONTEXTS, _MOST_STATES / prod(plain.shape[:2])):
         kept[max(kept, key=lambda name: len(kept[name]) / gains[name] ** 0.5)].pop()
         kept = {name: each for name, each in kept.items() if each}
     return kept
@@ -109,7 +109,9 @@ def _cuts(missions: Missions, readings: Floats) -> list[float]:
     """The most telling first: those that foretell rewards and ends, then those that even out the
     bands, without which a model cannot count the windows until a gauge runs out."""
     is_read = np.isfinite(readings)
-    left = pd.Series(missions.windows).groupby(missions.missions).transform("max") - missions.windows
+    left = (
+        pd.Series(missions.windows).groupby(missions.missions).transform("max") - missions.windows
+    )
     is_doomed = missions.lost[missions.lasts][missions.missions]
     next_reward = np.where(missions.lasts, np.nan, np.roll(missions.rewards, -1))
     futures = np.column_stack(

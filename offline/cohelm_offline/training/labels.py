@@ -45,6 +45,11 @@ class Split:
         return np.isin(self.labels, MIDDLE)
 
 
+def quartile_record(quartiles: tuple[float, float]) -> dict[str, str]:
+    """For a bundle's provenance, so that later missions can be labelled as these were."""
+    return {"low_score": str(quartiles[0]), "high_score": str(quartiles[1])}
+
+
 def mission_scores(table: WindowTable) -> Floats:
     """Total rewards. An unmeasured window counts as the mean of its mission's others."""
     rewards = table.frame.groupby("mission", sort=False)[table.task.reward]

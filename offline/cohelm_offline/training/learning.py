@@ -67,7 +67,9 @@ class Learned:
         return list(np.flatnonzero(is_held.sum(axis=0) >= _HELD_MISSIONS).tolist())
 
 
-def learn(table: WindowTable, options: Options, models: int, seed: int, workers: Workers) -> Learned:
+def learn(
+    table: WindowTable, options: Options, models: int, seed: int, workers: Workers
+) -> Learned:
     for_trees, for_gauges, for_levels, for_halves = map(
         np.random.default_rng, seeds_of(seed).spawn(4)
     )

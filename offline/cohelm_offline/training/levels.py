@@ -41,13 +41,20 @@ class Learner:
     def __init__(
         self, missions: Missions, layout: Layout, witnesses: Sequence[Witness], temper: float
     ) -> None:
-        self.missions, self.layout, self.witnesses, self.temper = missions, layout, witnesses, temper
+        self.missions, self.layout, self.witnesses, self.temper = (
+            missions,
+            layout,
+            witnesses,
+            temper,
+        )
         self.course = course_of(missions, layout)
         self.sightings = [sightings_of(missions, layout, one) for one in witnesses]
         self._told: list[Outcomes] = [self.course.reward, self.course.ending, *self.sightings]
         self._heard = np.argmax([one.grades >= 0 for one in witnesses], axis=0)
 
-    def fit(self, people: Floats, start: Fit | None = None, iterations: int = MOST_ITERATIONS) -> Fit:
+    def fit(
+        self, people: Floats, start: Fit | None = None, iterations: int = MOST_ITERATIONS
+    ) -> Fit:
         """`people` says how many times each window counts."""
         fit = start or self._first_guess()
         for _ in range(iterations):

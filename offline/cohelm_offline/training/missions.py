@@ -91,8 +91,15 @@ class Missions:
         """For each mission. What was not measured or played counts as average."""
         usual = np.nanmean(self.rewards)
         earned = np.bincount(self.missions, np.nan_to_num(self.rewards, nan=usual))
-        unplayed = np.where(self.played_out, 0, self.table.task.horizon - 1 - self.windows[self.lasts])
+        unplayed = np.where(
+            self.played_out, 0, self.table.task.horizon - 1 - self.windows[self.lasts]
+        )
         return np.asarray(earned + unplayed * usual)
+
+    @cached_property
+    def quartiles(self) -> tuple[float, float]:
+        low, high = np.quantile(self.scores, [0.25, 0.75]).tolist()
+        return low, high
 
     @cached_property
     def labels(self) -> Floats:
@@ -104,7 +111,9 @@ class Missions:
         """Every feature and derived input, as the live controller would have them."""
         derived = DerivedInputs(self.table.task)
         rows = self.table.frame[list(self.table.features)].to_dict("records")
-        before = [{} if first else row for first, row in zip(self.firsts, [{}, *rows], strict=False)]
+        before = [
+            {} if first else row for first, row in zip(self.firsts, [{}, *rows], strict=False)
+        ]
         return pd.DataFrame(map(derived.of, self.windows, self.table.situations, rows, before))  # type: ignore[arg-type]
 
     def column(self, name: str) -> Floats:

@@ -100,7 +100,10 @@ class Teams:
             totals = (members[known].T * values[known]) @ counted[known] + values[known].mean()
             return np.asarray(totals / (members[known].T @ counted[known] + 1))
 
-        reward, ending = mean(missions.rewards), mean(np.where(missions.at_risk, missions.lost, np.nan))
+        reward, ending = (
+            mean(missions.rewards),
+            mean(np.where(missions.at_risk, missions.lost, np.nan)),
+        )
         start = np.zeros_like(reward)
         start[0] = fit.start
         moves = np.einsum("vi,wij->viwj", 1 - ending, fit.drift)

@@ -17,7 +17,13 @@ from cohelm_offline.training.assembly import assemble, models_of
 from cohelm_offline.training.columns import choose_features
 from cohelm_offline.training.dynamics import MOST_ITERATIONS, Histories, fit_nominal, fit_sampled
 from cohelm_offline.training.forests import Tuning, train_classifiers
-from cohelm_offline.training.labels import LEVELS, Split, played_out, split_missions
+from cohelm_offline.training.labels import (
+    LEVELS,
+    Split,
+    played_out,
+    quartile_record,
+    split_missions,
+)
 from cohelm_offline.training.mdp_policy import MDP, plan_mdp
 from cohelm_offline.training.observations import balanced_accuracies, sample_observations
 from cohelm_offline.training.observers import (
@@ -82,7 +88,8 @@ def _train(
     mdp = plan_mdp(histories, model, seed)
 
     notes = (*table.notes, *column_notes, *_cautions(table, full.confusion), *fit_notes, mdp.note)
-    provenance = Provenance("thesis", seed, digest, table.simulated, notes=notes)
+    extra = quartile_record(split.quartiles)
+    provenance = Provenance("thesis", seed, digest, table.simulated, notes=notes, extra=extra)
     bundle = assemble(
         table.task,
         full.classifiers,

@@ -34,16 +34,41 @@ class Recipe(StrEnum):
     THESIS = "thesis"
 
 
+class Risk(StrEnum):
+    CVAR = "cvar"
+    VAR = "var"
+    MEAN = "mean"
+
+
 def train(
     file: Annotated[Path, typer.Argument(help="A window table.")],
     out: Annotated[Path, typer.Option(help="The bundle's folder.")],
-    recipe: Annotated[Recipe, typer.Option(help="The default is the thesis's.")] = Recipe.DEFAULT,
+    recipe: Annotated[Recipe, typer.Option(help="thesis is the published one.")] = Recipe.DEFAULT,
     task: Annotated[
         Path | None, typer.Option(help="The table's task file; by default Firefighter.")
     ] = None,
-    models: Annotated[int, typer.Option(help="Posterior models to sample and learn.")] = 10_000,
+    risk: Annotated[
+        Risk | None, typer.Option(help="What to maximise in a mission's score.  [default: cvar]")
+    ] = None,
+    risk_level: Annotated[
+        float | None, typer.Option(help="The share of worst scores that counts.  [default: 0.5]")
+    ] = None,
+    confidence: Annotated[
+        float | None,
+        typer.Option(help="How sure an adaptive policy's gain must be.  [default: 0.9]"),
+    ] = None,
+    caution: Annotated[
+        float | None,
+        typer.Option(help="Scales the toll on leaving the best fixed policy.  [default: 1]"),
+    ] = None,
+    all_sensors: Annotated[
+        bool, typer.Option("--all-sensors", help="Keep sensors that add nothing when held out.")
+    ] = False,
+    models: Annotated[
+        int | None, typer.Option(help="Posterior models: 40 by default, 10,000 for thesis.")
+    ] = None,
     episodes: Annotated[
-        int | None, typer.Option(help="For each model; by default until the choice is settled.")
+        int | None, typer.Option(help="Simulated missions for each policy in each model.")
     ] = None,
     jobs: Annotated[int, typer.Option(help="Cores to use; -1 for all.")] = -1,
     cluster: ClusterAddress = None,
@@ -55,17 +80,24 @@ def train(
 ) -> None:
     """Learn a controller from a window table, and write it as a bundle with a report."""
     from cohelm_models.bundle import check_destination
+    from cohelm_models.decision.archive import REPORT
     from cohelm_models.task import Task
     from cohelm_models.window_files import read_windows
 
     check_destination(out, overwrite)
     table = read_windows(file, Task.read(task) if task else None)
 
-    from cohelm_offline.training import thesis
+    from cohelm_offline.selection.measure import Measure
+    from cohelm_offline.training import recipes
+    from cohelm_offline.training.options import Options
 
+    measure = _given(kind=risk and risk.value, level=risk_level)
+    asked = _given(confidence=confidence, caution=caution, all_sensors=all_sensors or None)
     with progress_bars() as advance:
-        bundle = thesis.train(
+        bundle = recipes.train(
             table,
+            recipe.value,
+            Options(Measure(**measure), **asked) if measure or asked else None,
             seed=seed,
             models=models,
             episodes=episodes,
@@ -84,6 +116,8 @@ def train(
         "recipe": bundle.provenance.recipe,
         "simulated": bundle.simulated,
         "features": bundle.features,
+        "verdict": asdict(bundle.verdict) if bundle.verdict else None,
+        "report": str(out / REPORT),
         "policies": scores,
         "notes": bundle.provenance.notes,
     }
@@ -91,8 +125,8 @@ def train(
     report(
         as_json,
         result,
-        f"Simulated scores, pooled over {models:,} models of the {players} missions:\n"
-        f"{score_table(scores)}\nSelected {bundle.selected}. The bundle and its report: {out}",
+        f"Simulated scores, pooled over models of the {players} missions:\n"
+        f"{score_table(scores)}\nSelected {bundle.selected}. Read why in {out / REPORT}",
     )
 
 
@@ -149,3 +183,7 @@ def score_table(summaries: "Mapping[str, Mapping[str, Any]]") -> str:
         ("policy", *_SCORE_COLUMNS),
         ((name, *(f"{row[key]:.1f}" for key in _SCORE_COLUMNS)) for name, row in summaries.items()),
     )
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
