@@ -14,9 +14,11 @@ def sensor_router(daemon: Daemon) -> APIRouter:
 
     @router.get("/sensors")
     def sensors(
-        without: Annotated[list[str] | None, Query(description="Sensors not to judge.")] = None,
+        without: Annotated[
+            list[str], Query(default_factory=list, description="Sensors not to judge.")
+        ],
     ) -> SensorCheck:
         """Whether data is arriving and fit to measure, with the last seconds of ECG and gaze."""
-        return check_sensors(daemon, without or ())
+        return check_sensors(daemon, without)
 
     return router

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pydantic import BaseModel, Field
 
 from cohelm_models.bundle import Bundle, load_bundle
+from cohelm_models.decision.drivers import drivers_of
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Decided, Started
 from cohelm_models.task import Task
@@ -23,8 +24,6 @@ class WindowDrivers(BaseModel):
 
 
 def explain(started: Started, decision: Decided, before: Decided | None) -> WindowDrivers:
-    from cohelm_models.decision.drivers import drivers_of
-
     shares: dict[str, float] = {}
     if started.bundle and decision.evidence is not None:
         bundle = _bundle(started.bundle.location, started.bundle.hash)

@@ -3,17 +3,16 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.files import replacing
+from cohelm_service.api.schemas import Request
 
 DAEMON_STOPPED = "The daemon stopped during this training. Start it again."
 
 
-class TrainingRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
+class TrainingRequest(Request):
     name: str = Field(
         pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$", description="The new bundle's name."
     )
