@@ -1,40 +1,93 @@
+import pytest
 from playwright.sync_api import expect
 
-from tests.processes import serving, started
+from tests.end_to_end.pages import Console, held_mid_mission
+from tests.processes import result_of, serving, started
 
-expect.set_options(timeout=60_000)
 
-
-def test_an_operator_runs_a_mission_from_the_console(page, tmp_path):
-    page.on("dialog", lambda dialog: dialog.accept())
+def test_an_operator_runs_a_mission_with_no_study(page, tmp_path):
+    console = Console(page)
     with serving(tmp_path, "--bundle=demo") as served:
         page.goto(served.console.partition("#")[0])
         expect(page.locator("#alerts")).to_contain_text("with its token")
         page.goto(served.console)
-        page.select_option("#policy", "pomdp-0.98")
+        page.select_option("#policy", "mdp")
+        page.fill("#participant", "P07")
         page.click("#start")
         expect(page.locator("#refusal")).to_contain_text("no heart stream")
 
-        with started("game", "--headless", "--link", served.link, "--speed=5", "--fast-rest"):
+        game = ("game", "--headless", "--link", served.link, "--speed=30", "--fast-rest")
+        with started(*game) as player:
             expect(page.locator("#streams")).not_to_contain_text("not found")
-            expect(page.locator("#simulated")).to_contain_text("Simulated streams")
-            page.fill("#participant", "P07")
+            expect(page.locator("#badges")).to_contain_text("Simulated streams")
             page.click("#take-baseline")
             expect(page.locator("#baseline")).to_contain_text("bpm")
-            page.click("#start")
-            expect(page.locator("#chart circle").first).to_be_visible()
-
-            page.get_by_role("button", name="auto-off").click()
-            expect(page.locator("#action-title")).to_contain_text("held by the operator")
+            with held_mid_mission(player, served, lambda: page.click("#start")):
+                expect(page.locator("#drivers tbody tr")).to_have_count(5)
+                console.open("Sensors")
+                console.press("auto-off")
+                console.open("Run")
+                expect(page.locator("#action")).to_have_text("auto-off")
             expect(page.locator("#decisions")).to_contain_text("override")
+            expect(page.locator("#applied")).to_have_text("auto-off")
             page.reload()
             page.click("#release")
-            expect(page.locator("#action-title")).to_have_text("Action")
+            expect(page.locator("#release")).to_be_disabled()
             page.click("#stop")
-            expect(page.locator("#caption")).to_contain_text("P07 · pomdp-0.98 · ended: stopped")
+            console.confirm()
+            expect(page.locator("#caption")).to_contain_text("P07 · mdp · ended: stopped")
 
         decisions = served.get("decisions")
-        expect(page.locator("#chart circle")).to_have_count(len(decisions))
+        expect(page.locator("#belief-chart circle")).to_have_count(len(decisions))
         expect(page.locator("#belief")).to_have_text(f"{decisions[-1]['belief']:.2f}")
-        expect(page.locator("#score")).to_have_text(f"{decisions[-1]['score']:g}")
+        expect(page.locator("#score")).to_have_text(f"{served.get('missions')[0]['score']:g}")
     expect(page.locator("#phase")).to_have_text("Not connected")
+
+
+@pytest.fixture
+def rehearsed(page, tmp_path):
+    result_of("study", "rehearse", "--participants=2", "--longest=30", "--data", tmp_path)
+    with serving(tmp_path) as served:
+        page.goto(served.console)
+        yield served
+
+
+def test_an_operator_looks_back_over_a_study(page, rehearsed, tmp_path):
+    console = Console(page)
+    console.open("Missions")
+    page.fill("[type=search]", "sim2")
+    expect(page.locator("#missions tbody tr")).to_have_count(6)
+    page.locator("#missions a").first.click()
+    expect(page.locator("#measured-chart")).to_be_visible()
+    console.press("Unblind")
+    console.confirm("To look at the pilot")
+
+    windows = rehearsed.get(f"missions/{page.url.rpartition('/')[2]}/review")["windows"]
+    page.wait_for_selector("#belief-chart")
+    page.focus("#scrub")
+    for window in windows:
+        expect(page.locator("#belief")).to_have_text(f"{window['belief']:.2f}")
+        expect(page.locator("#evidence")).to_have_text(f"{window['evidence']:.2f}")
+        page.keyboard.press("ArrowRight")
+    console.press("Blind again")
+    expect(page.locator("#belief")).to_have_count(0)
+
+    console.open("Training")
+    page.click("#train")
+    expect(page.locator("#screen")).to_contain_text("trained-1")
+    page.locator("#bundles tr", has_text="demo").get_by_role("link").click()
+    expect(page.frame_locator("#report").locator("body")).to_contain_text("simulated")
+
+    console.open("Participants")
+    page.get_by_role("link", name="SIM1").click()
+    recordings = [
+        tmp_path / each["file"] for each in rehearsed.get("study/participants/SIM1")["attempts"]
+    ]
+    console.press("Withdraw")
+    page.fill("dialog input", "SIM2")
+    page.keyboard.press("Enter")
+    expect(page.locator("dialog .refusal")).to_be_visible()
+    assert [path.exists() for path in recordings] == [True] * 6
+    console.confirm("SIM1")
+    expect(page.locator("#screen")).to_contain_text("SIM1 has withdrawn")
+    assert not any(path.exists() for path in recordings)

@@ -4,7 +4,7 @@ import { Refusal } from "./api.js";
 import { byId, html, show } from "./dom.js";
 import { follow, live, redraw } from "./live.js";
 import { helm } from "./parts/helm.js";
-import { badge, button, empty } from "./parts/widgets.js";
+import { badge, button, empty, message } from "./parts/widgets.js";
 import { forgetReplies, Pending } from "./replies.js";
 import { missionsScreen } from "./screens/missions.js";
 import { modelScreen } from "./screens/model.js";
@@ -24,6 +24,7 @@ const SCREENS = [
   { name: "training", title: "Training", view: trainingScreen },
 ];
 const PHASES = { idle: "Idle", rest: "Resting", mission: "Mission running" };
+const NO_DAEMON = "Start it with `cohelm serve`, and open the address that it prints.";
 
 let drawnFor = null;
 
@@ -32,13 +33,14 @@ function draw() {
   byId("phase").dataset.phase = offline ? "offline" : status?.phase;
   show(byId("phase"), offline ? "Not connected" : (PHASES[status?.phase] ?? "Connecting"));
   show(byId("alerts"), alerts());
-  byId("screen").classList.toggle("stale", Boolean(offline));
-  if (!status) return;
+  byId("screen").classList.toggle("stale", Boolean(offline && status));
+  if (!status) return show(byId("screen"), offline && empty("Waiting for the daemon", NO_DAEMON));
 
   const screens = SCREENS.filter(({ needsStudy }) => study || !needsStudy);
   const [, name, subject] = location.hash.split("/");
   const screen = screens.find((each) => each.name === name) ?? screens[0];
-  const tab = ({ name, title }) => html("a", { href: `#/${name}`, "aria-current": name === screen.name && "page" }, title);
+  const tab = ({ name, title }) =>
+    html("a", { href: `#/${name}`, "aria-current": name === screen.name && "page" }, title);
   document.title = `${screen.title} · cohelm`;
   show(byId("tabs"), screens.map(tab));
   show(byId("badges"), badges());
@@ -67,15 +69,19 @@ function alerts() {
   }
   if (live.offline) return html("li", { class: "fault" }, live.offline);
   return [
-    live.refusal && html("li", { id: "refusal", class: "fault" }, live.refusal, button("Dismiss", dismiss)),
-    live.status?.alerts.map((alert) => html("li", {}, alert)),
+    live.refusal && html("li", { id: "refusal", class: "fault" }, message(live.refusal), button("Dismiss", dismiss)),
+    live.status?.alerts.map((alert) => html("li", {}, message(alert))),
   ];
 }
 
 function badges() {
   const { status, study } = live;
   const hasSimulatedStreams = status.streams.roles.some((role) => role.simulated);
-  const simulated = [hasSimulatedStreams && "streams", status.mission?.bundle_simulated && "bundle", study?.simulated && "people"];
+  const simulated = [
+    hasSimulatedStreams && "streams",
+    status.mission?.bundle_simulated && "bundle",
+    study?.simulated && "people",
+  ];
   return [
     simulated.some(Boolean) && badge(`Simulated ${simulated.filter(Boolean).join(", ")}`, "caution"),
     (study?.pilot || study?.session?.pilot) && badge("Pilot"),
@@ -86,8 +92,14 @@ function badges() {
 addEventListener("hashchange", () => {
   live.refusal = null;
   byId("screen").scrollTop = 0;
-  redraw();
+  draw();
 });
-// A held Enter would press each next action as it comes.
+// The second half of a double click, or a held Enter, would press whatever the first brought up.
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+addEventListener("click", ignoreSecondClick, { capture: true });
 addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
 follow(draw);

@@ -40,7 +40,8 @@ export function redraw() {
   });
 }
 
-const outline = ({ status, study, offline }) => `${status?.phase} ${status?.mission?.id} ${study?.session?.expect} ${offline}`;
+const outline = ({ status, study, offline }) =>
+  `${status?.phase} ${status?.mission?.id} ${study?.session?.expect} ${offline}`;
 
 /** A late answer never undoes a newer one. */
 async function poll() {

@@ -12,8 +12,12 @@ export function forgetReplies() {
   replies = new Map();
 }
 
-/** The last reply stays while the next is fetched, and only one is fetched at a time. */
-function latest(path, { isLive = false, slot = path } = {}) {
+/**
+ * Its `value` or its `refusal`, which stay while the next is fetched.
+ *
+ * `isLive` renews it at every poll. Paths that share a `slot` replace each other.
+ */
+export function latest(path, { isLive = false, slot = path } = {}) {
   if (!replies.has(slot)) replies.set(slot, {});
   const reply = replies.get(slot);
   const isRetryDue = live.polls > reply.failedAt;
@@ -38,7 +42,7 @@ async function renew(reply, path) {
   }
 }
 
-/** The reply, or undefined. `isLive` renews it at every poll. Paths that share a `slot` replace each other. */
+/** The reply, or undefined. */
 export const peek = (path, options) => latest(path, options).value;
 
 /** The reply, for a screen that is nothing without it. */
@@ -46,4 +50,10 @@ export function need(path, options) {
   const { value, refusal } = latest(path, options);
   if (value === undefined) throw refusal ?? new Pending();
   return value;
+}
+
+/** Asks for all of them at once. */
+export function needAll(...paths) {
+  for (const path of paths) latest(path);
+  return paths.map((path) => need(path));
 }

@@ -1,29 +1,28 @@
 // The belief and the evidence after each window, above a band for each setting that the game applied.
 
 import { html, svg } from "../dom.js";
-import { dot, label, plot, rule, trace } from "./plot.js";
-import { band, timeAxis } from "./timeline.js";
+import { dot, label, trace } from "./plot.js";
+import { timeline } from "./timeline.js";
 
-/** With `onPick`, pointing at the chart picks the window there. */
-export function beliefChart(task, decisions, { picked, onPick } = {}) {
-  const x = (windows) => windows / task.horizon;
-  function pick(event) {
-    if (!onPick || !event.buttons) return;
-    const { left, width } = event.currentTarget.firstChild.getBoundingClientRect();
-    onPick(Math.round(((event.clientX - left) / width) * task.horizon) - 1);
-  }
-  const settings = Object.entries(Object.values(task.actions)[0]);
-  const level = (belief) => [rule("grid", 0, 1 - belief, 1, 1 - belief), label(belief.toFixed(1), 0, 1 - belief, { anchor: "end", dx: -8 })];
-  const cell = (name, first) => ({ window, applied }) => ({ window, shade: applied[name] === first ? "" : "other", title: applied[name] });
+export function beliefChart(task, decisions, picking = {}) {
   const known = decisions.filter(({ applied }) => applied);
-  return plot(
-    "timeline",
-    "The belief after each window",
-    { id: "belief-chart", onpointerdown: pick, onpointermove: pick },
-    svg("g", {}, [0, 0.5, 1].map(level), timeAxis(task, settings.length)),
-    svg("g", {}, picked && rule("cursor", x(picked.window + 1), 0, x(picked.window + 1), 1)),
-    settings.map(([name, first], row) => band(name, row, task, known.map(cell(name, first)))),
-    beliefMarks(decisions, x),
+  const cell = (name, first, { window, applied }) => ({
+    window,
+    shade: applied[name] === first ? "" : "other",
+    title: applied[name],
+  });
+  const settings = Object.entries(Object.values(task.actions)[0]);
+  const frame = {
+    id: "belief-chart",
+    description: "The belief after each window",
+    levels: [0, 0.5, 1].map((belief) => [belief.toFixed(1), 1 - belief]),
+    bands: settings.map(([name, first]) => [name, known.map((each) => cell(name, first, each))]),
+    ...picking,
+  };
+  return timeline(
+    task,
+    frame,
+    beliefMarks(known, (windows) => windows / task.horizon),
   );
 }
 
@@ -47,8 +46,21 @@ function beliefMarks(decisions, x) {
   }
   const seen = decisions.filter(({ evidence }) => evidence !== null);
   return [
-    svg("g", {}, seen.map(({ window, evidence }) => label("+", x(window + 1), 1 - evidence, { class: "evidence" }))),
-    trace("line", believed.map(({ window, belief }) => [x(window + 1), 1 - belief])),
-    svg("g", {}, believed.map((each) => dot(each.observation === null ? "predicted" : "measured", x(each.window + 1), 1 - each.belief, 4))),
+    svg(
+      "g",
+      {},
+      seen.map(({ window, evidence }) => label("+", x(window + 1), 1 - evidence, { class: "evidence" })),
+    ),
+    trace(
+      "line",
+      believed.map(({ window, belief }) => [x(window + 1), 1 - belief]),
+    ),
+    svg(
+      "g",
+      {},
+      believed.map((each) =>
+        dot(each.observation === null ? "predicted" : "measured", x(each.window + 1), 1 - each.belief, 4),
+      ),
+    ),
   ];
 }

@@ -17,8 +17,18 @@ export function ecgChart({ span_s, times_s, ecg, beats }) {
     "ecg",
     "The ECG and its beats",
     { id: "ecg" },
-    svg("g", {}, ticks.map((at_s) => [rule("grid", x(at_s), 0, x(at_s), 1), label(at_s ? `−${-at_s} s` : "now", x(at_s), 1, { dy: 12 })])),
-    trace("line", ecg.map((value, index) => (value === null ? null : [x(times_s[index]), y(value)]))),
+    svg(
+      "g",
+      {},
+      ticks.map((at_s) => [
+        rule("grid", x(at_s), 0, x(at_s), 1),
+        label(at_s ? `−${-at_s} s` : "now", x(at_s), 1, { dy: 12 }),
+      ]),
+    ),
+    trace(
+      "line",
+      ecg.map((value, index) => (value === null ? null : [x(times_s[index]), y(value)])),
+    ),
     svg("g", {}, beats.filter(({ time_s }) => time_s >= -span_s).map(mark)),
     !values.length && label("This sensor sends beats and no ECG.", 0.5, 0.5),
   );

@@ -11,9 +11,21 @@ export function gazeChart({ areas, points }) {
     "gaze",
     "Gaze over the areas of the screen",
     { id: "gaze" },
-    svg("g", {}, areas.map(({ x, y }) => box("area", x[0], y[0], x[1] - x[0], y[1] - y[0]))),
-    svg("g", {}, onScreen.map(([x, y]) => dot("look", x, y, 4))),
-    svg("g", {}, areas.map(({ name, x, y, share }) => label(`${name} ${percent(share)}`, middle(x), middle(y)))),
+    svg(
+      "g",
+      {},
+      areas.map(({ x, y }) => box("area", x[0], y[0], x[1] - x[0], y[1] - y[0])),
+    ),
+    svg(
+      "g",
+      {},
+      onScreen.map(([x, y]) => dot("look", x, y, 4)),
+    ),
+    svg(
+      "g",
+      {},
+      areas.map(({ name, x, y, share }) => label(`${name} ${percent(share)}`, middle(x), middle(y))),
+    ),
     onScreen.length > 0 && dot("latest", ...onScreen.at(-1), 10),
   );
 }

@@ -14,7 +14,8 @@ export function label(text, x, y, { anchor = "middle", ...attributes } = {}) {
   return svg("text", { x: at(x), y: at(y), "text-anchor": anchor, ...attributes }, text);
 }
 
-export const rule = (name, x1, y1, x2, y2) => svg("line", { class: name, x1: at(x1), y1: at(y1), x2: at(x2), y2: at(y2) });
+export const rule = (name, x1, y1, x2, y2) =>
+  svg("line", { class: name, x1: at(x1), y1: at(y1), x2: at(x2), y2: at(y2) });
 
 export const dot = (name, x, y, r) => svg("circle", { class: name, cx: at(x), cy: at(y), r });
 
@@ -27,12 +28,21 @@ export function trace(name, points) {
   const moves = points.map((point, index) =>
     point ? `${points[index - 1] ? "L" : "M"}${point[0].toFixed(4)} ${point[1].toFixed(4)}` : "",
   );
-  return svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }, svg("path", { class: name, d: moves.join("") }));
+  return svg(
+    "svg",
+    { viewBox: "0 0 1 1", preserveAspectRatio: "none" },
+    svg("path", { class: name, d: moves.join("") }),
+  );
 }
 
 /** A share from 0 to 1, for a cell whose text gives the figure. */
 export function shareBar(share) {
-  return svg("svg", { class: "bar", "aria-hidden": "true" }, box("track", 0, 0, 1, 1), box("fill", 0, 0, share ?? 0, 1));
+  return svg(
+    "svg",
+    { class: "bar", "aria-hidden": "true" },
+    box("track", 0, 0, 1, 1),
+    box("fill", 0, 0, share ?? 0, 1),
+  );
 }
 
 /** A value from -1 to 1, drawn to the left or the right of the middle. */

@@ -1,15 +1,37 @@
-// What stands under a chart of a mission: a band of windows for each row, then the mission's time.
+// A chart over a mission's time, with a band of windows under it for each of a few rows.
 
 import { svg } from "../dom.js";
 import { minutes } from "../format.js";
-import { at, label } from "./plot.js";
+import { at, label, plot, rule } from "./plot.js";
 
 const BAND_PX = 19;
 const BANDS_FROM_PX = 12;
 const MOST_TICKS = 10;
 
-/** A cell is {window, shade, title}. A lost one is crossed, as well as coloured. */
-export function band(name, row, { horizon }, cells) {
+/**
+ * `levels` are the [label, y] of the grid, and `bands` are [name, cells of {window, shade, title}].
+ * With `onPick`, pointing at the chart picks the window that ends there.
+ */
+export function timeline(task, { id, description, levels, bands, picked, onPick }, ...marks) {
+  function pick(event) {
+    if (!onPick || !event.buttons) return;
+    const { left, width } = event.currentTarget.firstChild.getBoundingClientRect();
+    onPick(Math.round(((event.clientX - left) / width) * task.horizon) - 1);
+  }
+  const level = ([text, y]) => [rule("grid", 0, y, 1, y), label(text, 0, y, { anchor: "end", dx: -8 })];
+  const cursor = picked && (picked.window + 1) / task.horizon;
+  return plot(
+    "timeline",
+    description,
+    { id, onpointerdown: pick, onpointermove: pick },
+    svg("g", {}, levels.map(level), timeAxis(task, bands.length), cursor && rule("cursor", cursor, 0, cursor, 1)),
+    bands.map(([name, cells], row) => band(name, row, task, cells)),
+    marks,
+  );
+}
+
+/** A lost window is crossed, as well as coloured. */
+function band(name, row, { horizon }, cells) {
   const marks = cells.map(({ window, shade = "", title }) => [
     svg(
       "rect",
@@ -22,7 +44,7 @@ export function band(name, row, { horizon }, cells) {
   return svg("g", { transform: `translate(0 ${BANDS_FROM_PX + row * BAND_PX})` }, title, marks);
 }
 
-export function timeAxis({ horizon, window_s }, bands) {
+function timeAxis({ horizon, window_s }, bands) {
   const every = Math.ceil(horizon / MOST_TICKS);
   const ticks = Array.from({ length: Math.floor(horizon / every) + 1 }, (_, index) => index * every);
   const dy = BANDS_FROM_PX + bands * BAND_PX + 10;

@@ -21,5 +21,9 @@ export function attemptsPanel({ attempts }) {
     ["Windows", ({ windows }) => windows, "figure"],
     ["Score", ({ score }) => score, "figure"],
   ];
-  return panel("Missions", {}, attempts.length ? table("attempts", columns, attempts) : html("p", {}, quiet("None yet.")));
+  return panel(
+    "Missions",
+    {},
+    attempts.length ? table("attempts", columns, attempts) : html("p", {}, quiet("None yet.")),
+  );
 }

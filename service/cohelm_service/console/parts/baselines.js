@@ -21,7 +21,13 @@ export function restsTable(rests, action = () => null) {
   function levelColumn(name) {
     const level = ({ baseline }) => baseline?.levels[name];
     const most = Math.max(...rests.map((rest) => level(rest) ?? 0));
-    const cell = (rest) => html("span", { class: "level" }, html("strong", {}, fixed(level(rest), usual.length ? 0 : 2)), shareBar(level(rest) / most || 0));
+    const cell = (rest) =>
+      html(
+        "span",
+        { class: "level" },
+        html("strong", {}, fixed(level(rest), usual.length ? 0 : 2)),
+        shareBar(level(rest) / most || 0),
+      );
     return [LEVELS[name] ?? name, cell, "fifth"];
   }
   const columns = [

@@ -21,4 +21,5 @@ export function blindingButton() {
   return live.study.blinded ? button("Unblind…", unblind) : button("Blind again", () => order("study/blind"));
 }
 
-export const hiddenByBlinding = (what) => empty("The study is blinded", `${what} would reveal the conditions.`, blindingButton());
+export const hiddenByBlinding = (what) =>
+  empty("The study is blinded", `${what} would reveal the conditions.`, blindingButton());

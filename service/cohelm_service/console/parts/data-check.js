@@ -10,10 +10,16 @@ export const dataCheck = (code) => peek(`study/participants/${code}/check`);
 
 export function checkTiles({ recordings, missing_forms, verified_at, backup, backup_verified }) {
   const found = recordings.filter(({ bytes }) => bytes !== null).length;
-  const copy = backup ? verdict(verified_at && backup_verified, backup_verified ? "Verified" : "Not yet") : verdict(null, "None set");
+  const copy = backup
+    ? verdict(verified_at && backup_verified, backup_verified ? "Verified" : "Not yet")
+    : verdict(null, "None set");
   return tiles(
     ["files", "Recordings on disk", verdict(found === recordings.length, `${found} of ${recordings.length}`)],
-    ["forms", "Forms", verdict(!missing_forms.length, missing_forms.length ? `${missing_forms.length} missing` : "All in")],
+    [
+      "forms",
+      "Forms",
+      verdict(!missing_forms.length, missing_forms.length ? `${missing_forms.length} missing` : "All in"),
+    ],
     ["checksums", "Checksums", verdict(verified_at && true, verified_at ? "Taken" : "Not yet")],
     ["backup", "Backup copy", copy],
   );
@@ -25,14 +31,20 @@ export function missingForms(dossier) {
     ["Form", ({ title, block }) => verdict(false, block ? `Block ${block}: ${title}` : title)],
     ["", (slot) => paperButton(dossier, slot), "figure"],
   ];
-  return missing.length > 0 && panel("Forms still to type in", { class: "headless" }, table("missing-forms", columns, missing));
+  return (
+    missing.length > 0 &&
+    panel("Forms still to type in", { class: "headless" }, table("missing-forms", columns, missing))
+  );
 }
 
 export function recordingsPanel({ recordings, verified_at }) {
-  const outcome = ({ outcome, counts }) => verdict(outcome === "complete", capital(outcome), counts && ", counts");
+  const outcome = ({ outcome, counts, kind }) =>
+    verdict(outcome === "complete", capital(outcome), counts && (kind === "rest" ? ", used" : ", counts"));
   function gaps(recording) {
     const lost = Object.entries(recording.gaps).filter(([, windows]) => windows);
-    return lost.length ? verdict(false, lost.map(([sensor, windows]) => `${sensor}: ${counted(windows, "window")}`).join(", ")) : "none";
+    return lost.length
+      ? verdict(false, lost.map(([sensor, windows]) => `${sensor}: ${counted(windows, "window")}`).join(", "))
+      : "none";
   }
   const columns = [
     ["Step", ({ step, number }) => step + (number > 1 ? `, try ${number}` : ""), "whole"],

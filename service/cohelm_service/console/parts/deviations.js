@@ -22,9 +22,13 @@ export function deviationsPanel(deviations, { withPeople = false, aside } = {}) 
     ["When", ({ at }) => dayAndTime(at), "whole"],
     withPeople && ["Who", ({ participant }) => participant && link(participant, "participants", participant)],
     ["Step", ({ step }) => step, "whole"],
-    ["Kind", ({ kind }) => html("strong", {}, capital(kind))],
+    ["Kind", ({ kind }) => html("strong", {}, capital(kind.replaceAll("-", " "))), "whole"],
     ["What", ({ text }) => text, "text rest"],
   ];
   const none = html("p", {}, quiet("None so far. Notes, stops, redos, skips and overrides are listed here."));
-  return panel("Notes and deviations", { aside }, deviations.length ? table("deviations", columns, deviations.toReversed()) : none);
+  return panel(
+    "Notes and deviations",
+    { aside },
+    deviations.length ? table("deviations", columns, deviations.toReversed()) : none,
+  );
 }

@@ -3,7 +3,7 @@
 import { Refusal } from "../api.js";
 import { html, show } from "../dom.js";
 import { refresh } from "../live.js";
-import { button, field, form } from "./widgets.js";
+import { button, field, form, message } from "./widgets.js";
 
 /** Opens a dialog around what `build(close)` gives. */
 export function openDialog(title, build, attributes = {}) {
@@ -27,7 +27,7 @@ export function ask({ title, text, fields, confirm, danger, act }) {
         close();
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        show(refusal, error.message);
+        show(refusal, message(error.message));
       } finally {
         accept.disabled = false;
       }

@@ -10,7 +10,8 @@ export function helm() {
   const { phase, task, mission } = live.status;
   if (phase === "idle") return null;
   const held = mission?.override;
-  const override = (action) => button(action, () => order("override", { action }), { "aria-pressed": String(action === held) });
+  const override = (action) =>
+    button(action, () => order("override", { action }), { "aria-pressed": String(action === held) });
   const session = live.study?.session;
   const end = session ? () => abort(phase, session) : () => stop(phase);
   return [
@@ -24,7 +25,13 @@ export function helm() {
 }
 
 function stop(phase) {
-  ask({ title: `Stop the ${phase}?`, text: "All that was recorded is kept.", confirm: "Stop", danger: true, act: () => post("stop") });
+  ask({
+    title: `Stop the ${phase}?`,
+    text: "All that was recorded is kept.",
+    confirm: "Stop",
+    danger: true,
+    act: () => post("stop"),
+  });
 }
 
 /** Nobody should have to type while a participant is unwell, so the reason may be left for a note. */
@@ -35,6 +42,7 @@ function abort(phase, { expect }) {
     fields: reasonField({ required: false }, "In a hurry, leave it empty and add a note afterwards."),
     confirm: "Stop",
     danger: true,
-    act: (data) => post("study/command", { expect, verb: "abort", reason: data.get("reason").trim() || "No reason was given." }),
+    act: (data) =>
+      post("study/command", { expect, verb: "abort", reason: data.get("reason").trim() || "No reason was given." }),
   });
 }

@@ -5,11 +5,10 @@ import { measuredChart } from "../charts/measured.js";
 import { html } from "../dom.js";
 import { actionName, fixed } from "../format.js";
 import { live } from "../live.js";
-import { peek } from "../replies.js";
 import { blindingButton } from "./blinding.js";
 import { driversPanel } from "./drivers.js";
 import { streamSummary } from "./sensor-check.js";
-import { panel, quiet, table, tiles } from "./widgets.js";
+import { panel, quiet, table, tiles, verdict } from "./widgets.js";
 
 const DECISIONS_SHOWN = 3;
 
@@ -25,10 +24,11 @@ export function missionTiles(...more) {
   const applied = (answer?.seq >= (last?.seq ?? 0) ? answer : last)?.applied;
   // A decision is heard of before the next poll tells of it.
   const sent = last?.window > (mission.window ?? -1) ? last.action : mission.action;
+  const isIgnored = applied && !mission.end && sent === mission.action && sent !== actionName(applied);
   return tiles(
     ["belief", "Belief (1 is performant)", fixed(last ? last.belief : mission.belief, 2)],
     ["action", mission.override ? "Sent, held by you" : "Sent", sent],
-    ["applied", "Applied by the game", actionName(applied)],
+    ["applied", isIgnored ? verdict(false, "The game still applies") : "Applied by the game", actionName(applied)],
     ["score", "Score", String(score())],
     ...more,
   );
@@ -39,14 +39,7 @@ export function beliefPanel(horizon) {
   return panel("Belief", { aside: beliefLegend(task), class: "grow" }, beliefChart(task, live.decisions));
 }
 
-export function evidencePanel() {
-  const { id } = live.status.mission;
-  const last = live.decisions.at(-1);
-  const explained = last?.evidence != null && peek(`missions/${id}/drivers?window=${last.window}`, { slot: `drivers of ${id}` })?.[0];
-  // The evidence waits for its drivers, so that the two are always of one window.
-  const decision = (explained && live.decisions.find(({ window }) => window === explained.window)) || last;
-  return driversPanel(decision, explained?.drivers);
-}
+export const evidencePanel = () => driversPanel(live.status.mission.id, live.decisions, live.decisions.at(-1));
 
 export function describeChance({ overridden, fallback, probability, probabilities, action }) {
   if (overridden) return "override";
@@ -61,10 +54,18 @@ export function latestDecisions() {
     ["Belief", ({ belief }) => fixed(belief, 2), "figure"],
     ["Sent", ({ action }) => action, "whole"],
     ["Probability", describeChance, "figure"],
-    ["Game's answer", ({ acknowledgement }) => (acknowledgement ? actionName(acknowledgement.applied) : "none yet"), "whole"],
+    [
+      "Game's answer",
+      ({ acknowledgement }) => (acknowledgement ? actionName(acknowledgement.applied) : "none yet"),
+      "whole",
+    ],
   ];
   const rows = live.decisions.slice(-DECISIONS_SHOWN).reverse();
-  return html("section", { class: "panel latest", "aria-label": "Latest decisions" }, table("decisions", columns, rows));
+  return html(
+    "section",
+    { class: "panel latest", "aria-label": "Latest decisions" },
+    table("decisions", columns, rows),
+  );
 }
 
 export function openMission(horizon) {
@@ -77,7 +78,12 @@ export function openMission(horizon) {
 export function blindMission(horizon) {
   const { mission, task } = live.status;
   const measured = live.decisions.filter(({ missing }) => !missing.length).length;
-  const why = html("div", { class: "heading" }, quiet("The belief and the actions are hidden: they would reveal the condition."), blindingButton());
+  const why = html(
+    "div",
+    { class: "heading" },
+    quiet("The belief and the actions are hidden: they would reveal the condition."),
+    blindingButton(),
+  );
   return [
     tiles(
       ["windows", "Windows decided", `${live.decisions.length} of ${horizon}`],

@@ -31,7 +31,13 @@ async function typeIn({ code, language }, { step, form, block, answered }) {
       close();
     }
     renderForm(sheet, shown, save, { paper: true });
-    return html("div", { class: "stack" }, heading(title, block ? `Block ${block}` : step, button("Cancel", close)), reason, sheet);
+    return html(
+      "div",
+      { class: "stack" },
+      heading(title, block ? `Block ${block}` : step, button("Cancel", close)),
+      reason,
+      sheet,
+    );
   }
   openDialog(title, build, { class: "sheet" });
 }

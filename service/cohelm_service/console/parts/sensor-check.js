@@ -4,21 +4,30 @@ import { ecgChart } from "../charts/ecg.js";
 import { gazeChart } from "../charts/gaze.js";
 import { html } from "../dom.js";
 import { fixed, NOTHING, percent, withUnit } from "../format.js";
+import { live } from "../live.js";
 import { peek } from "../replies.js";
-import { empty, panel, quiet, table, verdict } from "./widgets.js";
+import { empty, message, panel, quiet, table, verdict } from "./widgets.js";
 
 const IS_GOOD = { pass: true, fail: false, standby: null };
+const SILENT_AFTER_S = 2;
 const ON_STANDBY = "It shows as soon as samples arrive.";
 
 export const findings = () => peek("sensors", { isLive: true });
 
 export function signals({ heart, gaze }) {
   const pulse = heart && `${withUnit(heart.hr_bpm, 0, "bpm")} · ▼ beat · × rejected (${percent(heart.rejected_share)})`;
+  const { sensors } = live.status.task;
   return html(
     "div",
     { class: "signals" },
-    panel("Heart", { aside: quiet(pulse) }, heart ? ecgChart(heart) : empty("No ECG", ON_STANDBY)),
-    panel("Gaze", { aside: quiet(gaze && `${percent(gaze.valid_share)} valid`) }, gaze ? gazeChart(gaze) : empty("No gaze", ON_STANDBY)),
+    sensors.includes("heart") &&
+      panel("Heart", { aside: quiet(pulse) }, heart ? ecgChart(heart) : empty("No ECG", ON_STANDBY)),
+    sensors.includes("gaze") &&
+      panel(
+        "Gaze",
+        { aside: quiet(gaze && `${percent(gaze.valid_share)} valid`) },
+        gaze ? gazeChart(gaze) : empty("No gaze", ON_STANDBY),
+      ),
   );
 }
 
@@ -28,13 +37,19 @@ export function checks({ checks }) {
       "li",
       {},
       verdict(IS_GOOD[check.verdict], html("strong", {}, check.title)),
-      html("span", { class: "quiet" }, check.detail, check.verdict === "fail" && html("strong", { class: "remedy" }, check.remedy)),
+      html(
+        "span",
+        { class: "quiet" },
+        `${check.detail} `,
+        check.verdict === "fail" && html("strong", { class: "remedy" }, message(check.remedy ?? "")),
+      ),
     );
   return panel("Checks", {}, html("ul", { id: "checks" }, checks.map(line)));
 }
 
 export function streamFigures({ streams }, unused) {
-  const rate = ({ measured_hz, nominal_hz }) => (nominal_hz ? `${fixed(measured_hz, 0)} of ${nominal_hz} Hz` : withUnit(measured_hz, 1, "Hz"));
+  const rate = ({ measured_hz, nominal_hz }) =>
+    nominal_hz ? `${fixed(measured_hz, 0)} of ${nominal_hz} Hz` : withUnit(measured_hz, 1, "Hz");
   const ifFound = (cell) => (stream) => (stream.name ? cell(stream) : NOTHING);
   const columns = [
     ["Role", ({ role }) => role],
@@ -50,12 +65,12 @@ export function streamFigures({ streams }, unused) {
 }
 
 /** One line for each stream and the link, for the side of a running mission. */
-export function streamSummary({ streams, game, phase }) {
-  const SILENT_AFTER_S = 2;
-  const lines = streams.roles.map(({ role, stream, device, silent_s }) => {
+export function streamSummary({ streams, game, phase, task }) {
+  const lines = streams.roles.map(({ role, stream, silent_s }) => {
     if (!stream) return [role, false, "not found"];
     if (silent_s !== null && silent_s < SILENT_AFTER_S) return [role, true, "live"];
-    return !device && phase !== "mission" ? [role, true, "ready"] : [role, false, "silent"];
+    if (!task.sensors.includes(role) && phase !== "mission") return [role, true, "ready"];
+    return [role, phase === "idle" ? null : false, "silent"];
   });
   lines.push(["game link", game.connected, game.connected ? "live" : "no game"]);
   const columns = [

@@ -15,10 +15,14 @@ export function take(session, offer, more = {}) {
   if (!offer.needs_reason && !offer.blockers.length) return order("study/command", command);
   const sensors = session.step.kind === "mission" && offer.verb === "start" ? live.status.task.sensors : [];
   return ask({
-    title: offer.blockers.length ? `${offer.label}, in spite of this?` : `${offer.label}?`,
+    title: offer.blockers.length ? "Go on in spite of this?" : `${offer.label}?`,
     text: !offer.blockers.length && "All that was recorded is kept.",
-    fields: [warnings(offer.blockers), reasonField(), sensors.map((name) => tick("without", `Do without the ${name} sensor`, { value: name }))],
-    confirm: offer.label,
+    fields: [
+      warnings(offer.blockers),
+      reasonField(),
+      sensors.map((name) => tick("without", `Do without the ${name} sensor`, { value: name })),
+    ],
+    confirm: offer.blockers.length ? "Go on anyway" : offer.label,
     act: (data) => post("study/command", { ...command, reason: data.get("reason"), without: data.getAll("without") }),
   });
 }
@@ -28,9 +32,17 @@ const labelOf = ({ label, needs_reason, blockers }) => (needs_reason || blockers
 /** The button stays while there is nothing to press, so the keyboard's focus is there for the next step. */
 function nextButton(session) {
   const { next, step } = session;
-  if (!next) return button(UNDER_WAY[step.kind] ?? "Under way", () => {}, { id: "next", class: "large", "aria-disabled": "true" });
-  const text = next.blockers.length ? `▲ ${next.label} anyway…` : labelOf(next);
-  return button(text, () => take(session, next), { id: "next", class: next.blockers.length ? "large blocked" : "large primary" });
+  if (!next)
+    return button(UNDER_WAY[step.kind] ?? "Under way", () => {}, {
+      id: "next",
+      class: "large",
+      "aria-disabled": "true",
+    });
+  const text = next.blockers.length ? "▲ Go on anyway…" : labelOf(next);
+  return button(text, () => take(session, next), {
+    id: "next",
+    class: next.blockers.length ? "large blocked" : "large primary",
+  });
 }
 
 export function stepHead(session) {
@@ -43,12 +55,22 @@ export function stepHead(session) {
   ];
   // Stopping is at the foot of every screen.
   const others = session.others.filter(({ verb }) => verb !== "abort");
-  const words = html("div", { class: "grow", "aria-live": "polite" }, html("h1", { id: "step" }, title), html("p", { id: "instruction" }, session.instruction));
+  const words = html(
+    "div",
+    { class: "grow", "aria-live": "polite" },
+    html("h1", { id: "step" }, title),
+    html("p", { id: "instruction" }, session.instruction),
+  );
   const actions = html(
     "div",
     { class: "actions" },
     nextButton(session),
-    others.length > 0 && html("div", { id: "others", class: "buttons" }, others.map((offer) => button(labelOf(offer), () => take(session, offer)))),
+    others.length > 0 &&
+      html(
+        "div",
+        { id: "others", class: "buttons" },
+        others.map((offer) => button(labelOf(offer), () => take(session, offer))),
+      ),
   );
   return html(
     "section",

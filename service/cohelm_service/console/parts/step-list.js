@@ -28,7 +28,8 @@ function stepLine({ state, title, tries }) {
 
 function partLine({ title, steps }) {
   const count = (state) => steps.filter((step) => step.state === state).length;
-  if (count("current")) return html("li", { class: "open" }, html("h2", {}, title), html("ol", {}, steps.map(stepLine)));
+  if (count("current"))
+    return html("li", { class: "open" }, html("h2", {}, title), html("ol", {}, steps.map(stepLine)));
   return line(count("pending") ? "pending" : "done", title, count("skipped") > 0 && `${count("skipped")} skipped`);
 }
 

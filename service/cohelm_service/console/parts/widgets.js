@@ -2,9 +2,8 @@
 
 import { html } from "../dom.js";
 
-/** A double click counts once: its second half would land on whatever the first brought up. */
 export function button(text, act, attributes = {}) {
-  return html("button", { type: "button", onclick: (event) => event.detail < 2 && act(), ...attributes }, text);
+  return html("button", { type: "button", onclick: () => act(), ...attributes }, text);
 }
 
 export const link = (text, ...route) => html("a", { href: `#/${route.map(encodeURIComponent).join("/")}` }, text);
@@ -30,8 +29,17 @@ export function tiles(...entries) {
 /** A column is [title, a row's cell, a class]. */
 export function table(id, columns, rows) {
   const shown = columns.filter(Boolean);
-  const head = html("tr", {}, shown.map(([title, , name]) => html("th", { scope: "col", class: name }, title)));
-  const line = (row, index) => html("tr", {}, shown.map(([, cell, name]) => html("td", { class: name }, cell(row, index))));
+  const head = html(
+    "tr",
+    {},
+    shown.map(([title, , name]) => html("th", { scope: "col", class: name }, title)),
+  );
+  const line = (row, index) =>
+    html(
+      "tr",
+      {},
+      shown.map(([, cell, name]) => html("td", { class: name }, cell(row, index))),
+    );
   return html("table", { id }, html("thead", {}, head), html("tbody", {}, rows.map(line)));
 }
 
@@ -44,10 +52,23 @@ export function verdict(isGood, ...text) {
 export const badge = (text, name = "") => html("span", { class: `badge ${name}` }, text);
 
 export function empty(title, advice, ...actions) {
-  return html("div", { class: "empty" }, html("p", { class: "lead" }, title), html("p", {}, advice), actions);
+  return html("div", { class: "empty" }, html("p", { class: "lead" }, title), html("p", {}, message(advice)), actions);
 }
 
-export const warnings = (texts) => html("ul", { class: "warnings" }, texts.map((text) => html("li", {}, text)));
+/** The daemon's messages put commands between backticks. */
+export const message = (text) =>
+  html(
+    "span",
+    {},
+    text.split(/`(.+?)`/).map((piece, index) => (index % 2 ? html("code", {}, piece) : piece)),
+  );
+
+export const warnings = (texts) =>
+  html(
+    "ul",
+    { class: "warnings" },
+    texts.map((text) => html("li", {}, message(text))),
+  );
 
 export function field(title, control, hint) {
   return html("label", { class: "field" }, html("span", {}, title), control, hint && html("small", {}, hint));
@@ -74,5 +95,9 @@ export function form(id, submit, ...content) {
 
 /** An entry is [title, value]. */
 export function facts(...entries) {
-  return html("dl", { class: "facts" }, entries.filter(Boolean).map(([title, value]) => [html("dt", {}, title), html("dd", {}, value)]));
+  return html(
+    "dl",
+    { class: "facts" },
+    entries.filter(Boolean).map(([title, value]) => [html("dt", {}, title), html("dd", {}, value)]),
+  );
 }

@@ -4,7 +4,7 @@ import { html } from "../dom.js";
 import { capital } from "../format.js";
 import { live, order, redraw } from "../live.js";
 import { choice, field, form, heading, panel, tick, warnings } from "../parts/widgets.js";
-import { need } from "../replies.js";
+import { needAll } from "../replies.js";
 import { bundleOption } from "./free.js";
 
 const DRY_RUN_S = 60;
@@ -31,19 +31,30 @@ function remember({ target }) {
 }
 
 export function beginScreen() {
-  const templates = need("study/templates");
-  const bundles = need("bundles").bundles.filter(({ fault }) => !fault);
+  const [templates, shelf] = needAll("study/templates", "bundles");
+  const bundles = shelf.bundles.filter(({ fault }) => !fault);
   const template = templates.find(({ name }) => name === chosen.template) ?? templates[0];
-  const bundle = bundles.find(({ name }) => name === chosen.bundle) ?? bundles.find((each) => each.default) ?? bundles[0];
+  const bundle =
+    bundles.find(({ name }) => name === chosen.bundle) ?? bundles.find((each) => each.default) ?? bundles[0];
   const card = ({ name, description }) =>
-    tick("template", html("strong", {}, capital(name)), { type: "radio", value: name, checked: name === template.name }, description);
-  const caution = "This bundle was trained on simulated players, so it may only run a pilot. Collect missions first, and train on them.";
+    tick(
+      "template",
+      html("strong", {}, capital(name)),
+      { type: "radio", value: name, checked: name === template.name },
+      description,
+    );
+  const caution =
+    "This bundle was trained on simulated players, so it may only run a pilot. Collect missions first, and train on them.";
   const protocol = panel(
     "Protocol",
     {},
     html("fieldset", { class: "cards", "aria-label": "Template" }, templates.map(card)),
     template.needs_bundle && [
-      field("Bundle", choice("bundle", bundles.map(bundleOption), bundle?.name), "The trained controller that the adaptive conditions use."),
+      field(
+        "Bundle",
+        choice("bundle", bundles.map(bundleOption), bundle?.name),
+        "The trained controller that the adaptive conditions use.",
+      ),
       warnings(bundle?.simulated ? [caution] : []),
     ],
   );
@@ -54,14 +65,36 @@ export function beginScreen() {
     html(
       "div",
       { class: "halves" },
-      field("Participants planned", html("input", { name: "participants", type: "number", min: 1, max: 10000, value: 24, required: true })),
-      field("Consent form's version", html("input", { name: "consent_version", value: "1", maxlength: 100, required: true })),
+      field(
+        "Participants planned",
+        html("input", { name: "participants", type: "number", min: 1, max: 10000, value: 24, required: true }),
+      ),
+      field(
+        "Consent form's version",
+        html("input", { name: "consent_version", value: "1", maxlength: 100, required: true }),
+      ),
     ),
     tick("blinded", "Blinded", { checked: true }, "Hides each block's condition from you and from the participant."),
     tick("pilot", "Pilot", {}, "Marks all of its data as a pilot's."),
-    tick("dry-run", "Dry run", {}, `A pilot in which no step lasts over ${DRY_RUN_S} s, to learn the console.`),
+    tick(
+      "dry-run",
+      "Dry run",
+      {},
+      `A pilot in which no step lasts over ${DRY_RUN_S} s, to learn the console. It uses up this folder.`,
+    ),
   );
-  const submit = html("div", { class: "heading" }, html("small", {}, "The study is frozen as it begins. For a protocol of your own, see ", html("code", {}, "cohelm study new"), "."), html("button", { id: "begin", class: "primary large" }, "Begin the study"));
+  const submit = html(
+    "div",
+    { class: "heading" },
+    html(
+      "small",
+      {},
+      "The study is frozen as it begins. For a protocol of your own, see ",
+      html("code", {}, "cohelm study new"),
+      ".",
+    ),
+    html("button", { id: "begin", class: "primary large" }, "Begin the study"),
+  );
   return html(
     "div",
     { id: "begin-study", class: "stack page", oninput: remember },

@@ -25,13 +25,19 @@ export function placeOf({ pilot, row, replaces, simulated }) {
 }
 
 export function dossierScreen(code) {
+  const check = dataCheck(code);
   const person = need(`study/participants/${code}`);
   if (person.standing === "withdrawn") {
     const again = button("Erase anything that is left…", () => withdraw(code));
-    return empty(`${code} has withdrawn`, "Their data is erased. Only the code and its place in the schedule are kept.", again);
+    return empty(
+      `${code} has withdrawn`,
+      "Their data is erased. Only the code and its place in the schedule are kept.",
+      again,
+    );
   }
-  const consent = person.consented_at ? `consent version ${person.consent_version}, ${dayAndTime(person.consented_at)}` : "no consent yet";
-  const check = dataCheck(code);
+  const consent = person.consented_at
+    ? `consent version ${person.consent_version}, ${dayAndTime(person.consented_at)}`
+    : "no consent yet";
   return [
     heading(
       code,
@@ -53,7 +59,11 @@ function formsPanel(person) {
   const answerOf = (slot) => slot.answered && person.answers.findLast(({ step }) => step === slot.step);
   const state = (slot) => {
     const answer = answerOf(slot);
-    return answer ? verdict(true, `On ${answer.source}`) : slot.reached ? verdict(false, "Missing") : verdict(null, "To come");
+    return answer
+      ? verdict(true, `On ${answer.source}`)
+      : slot.reached
+        ? verdict(false, "Missing")
+        : verdict(null, "To come");
   };
   const columns = [
     ["Form", ({ title, block, step }) => (block ? `Block ${block}: ${title}` : [title, quiet(` (${step})`)])],
@@ -82,14 +92,31 @@ function withdraw(code) {
     fields: field(`Type ${code} to confirm`, html("input", { name: "confirm", required: true })),
     confirm: "Erase for good",
     danger: true,
-    act: async (data) => showErasure(await post(`study/participants/${code}/withdraw`, { confirm: data.get("confirm").trim() })),
+    act: async (data) =>
+      showErasure(await post(`study/participants/${code}/withdraw`, { confirm: data.get("confirm").trim() })),
   });
 }
 
 function showErasure({ participant, erased, remaining }) {
   const title = remaining.length ? `${participant} is erased, but some is left to you` : `${participant} is erased`;
-  const list = html("details", {}, html("summary", {}, `What was erased (${erased.length})`), html("ul", { class: "text" }, erased.map((each) => html("li", {}, each))));
+  const list = html(
+    "details",
+    {},
+    html("summary", {}, `What was erased (${erased.length})`),
+    html(
+      "ul",
+      { class: "text" },
+      erased.map((each) => html("li", {}, each)),
+    ),
+  );
   openDialog(title, (close) =>
-    html("div", { class: "stack" }, html("h1", {}, title), warnings(remaining), list, html("div", { class: "buttons" }, button("Close", close, { class: "primary" }))),
+    html(
+      "div",
+      { class: "stack" },
+      html("h1", {}, title),
+      warnings(remaining),
+      list,
+      html("div", { class: "buttons" }, button("Close", close, { class: "primary" })),
+    ),
   );
 }

@@ -23,7 +23,11 @@ export function freeScreen() {
     html(
       "div",
       { id: "free", class: "beside grow" },
-      html("div", { class: "stack" }, mission ? [beliefPanel(live.status.task.horizon), latestDecisions(), caption(mission)] : welcome()),
+      html(
+        "div",
+        { class: "stack" },
+        mission ? [beliefPanel(live.status.task.horizon), latestDecisions(), caption(mission)] : welcome(),
+      ),
       html("div", { class: "stack" }, side, streamSummary(live.status)),
     ),
   ];
@@ -31,16 +35,25 @@ export function freeScreen() {
 
 function lastMissionTiles() {
   const { mission, task } = live.status;
-  return missionTiles(["clock", "Mission time", `${minutes(mission.elapsed_s)} / ${minutes(task.horizon * task.window_s)}`]);
+  return missionTiles([
+    "clock",
+    "Mission time",
+    `${minutes(mission.elapsed_s)} / ${minutes(task.horizon * task.window_s)}`,
+  ]);
 }
 
 function caption({ id, participant, policy, end }) {
-  return html("p", { id: "caption", class: "quiet" }, [id, participant, policy, end && `ended: ${end}`].filter(Boolean).join(" · "));
+  return html(
+    "p",
+    { id: "caption", class: "quiet" },
+    [id, participant, policy, end && `ended: ${end}`].filter(Boolean).join(" · "),
+  );
 }
 
 function welcome() {
   const begin = button("Begin a study", () => (location.hash = "#/study"), { class: "primary large" });
-  const advice = "A study takes each participant through consent, rests, missions and forms. To try a single mission instead, use the form beside this.";
+  const advice =
+    "A study takes each participant through consent, rests, missions and forms. To try a single mission instead, use the form beside this.";
   return html("div", { class: "panel grow" }, empty("This folder has no study", advice, begin));
 }
 
@@ -70,10 +83,27 @@ function setUp() {
   const fields = html(
     "fieldset",
     { disabled: phase !== "idle", oninput: remember, class: "inline" },
-    field("Participant", html("input", { id: "participant", name: "participant", value: chosen.participant, placeholder: "code", ...CODE })),
+    field(
+      "Participant",
+      html("input", {
+        id: "participant",
+        name: "participant",
+        value: chosen.participant,
+        placeholder: "code",
+        ...CODE,
+      }),
+    ),
     field("Bundle", choice("bundle", bundles, bundle?.name ?? "", { id: "bundle" })),
-    html("div", { id: `policies-of-${bundle?.name}` }, field("Policy", choice("policy", policies.map(title), policy, { id: "policy" }))),
-    html("div", { class: "buttons" }, task.sensors.map((name) => tick(name, `Use ${name}`, { checked: !chosen.without.includes(name) }))),
+    html(
+      "div",
+      { id: `policies-of-${bundle?.name}` },
+      field("Policy", choice("policy", policies.map(title), policy, { id: "policy" })),
+    ),
+    html(
+      "div",
+      { class: "buttons" },
+      task.sensors.map((name) => tick(name, `Use ${name}`, { checked: !chosen.without.includes(name) })),
+    ),
     baselineLines(),
     html(
       "div",
@@ -91,6 +121,12 @@ function baselineLines() {
   const { baseline, earlier_baselines, rest_progress, task } = live.status;
   const earlier = earlier_baselines.filter(({ usable }) => usable).map(describeLevels);
   let state = baseline ? `Baseline: ${describeLevels(baseline)}.` : "No baseline for the next mission yet.";
-  if (rest_progress !== null) state = `Resting: ${Math.round(rest_progress * task.rest_s)} of ${task.rest_s} s measured.`;
-  return html("p", { id: "baseline" }, state, earlier.length > 0 && html("small", {}, `Earlier rests: ${earlier.join("; ")}.`));
+  if (rest_progress !== null)
+    state = `Resting: ${Math.round(rest_progress * task.rest_s)} of ${task.rest_s} s measured.`;
+  return html(
+    "p",
+    { id: "baseline" },
+    state,
+    earlier.length > 0 && html("small", {}, `Earlier rests: ${earlier.join("; ")}.`),
+  );
 }

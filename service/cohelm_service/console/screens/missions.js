@@ -18,7 +18,8 @@ function ending({ end }) {
 export function missionsScreen(id) {
   if (id) return reviewScreen(id);
   const missions = need("missions");
-  if (!missions.length) return empty("No missions yet", "Each one is listed here from the moment it starts.", link("Run one", "run"));
+  if (!missions.length)
+    return empty("No missions yet", "Each one is listed here from the moment it starts.", link("Run one", "run"));
   const columns = [
     ["Started", ({ id, started_at }) => link(dayAndTime(started_at), "missions", id), "whole"],
     ["Participant", ({ participant }) => participant ?? NOTHING],
@@ -29,7 +30,11 @@ export function missionsScreen(id) {
     ["Score", ({ score }) => score, "figure"],
   ];
   return [
-    heading("Missions", `${counted(missions.length, "mission")}. Open one to go through it window by window.`, pager.searchBox("Find a code, policy or end")),
+    heading(
+      "Missions",
+      `${counted(missions.length, "mission")}. Open one to go through it window by window.`,
+      pager.searchBox("Find a code, policy or end"),
+    ),
     pager.view(missions.toReversed(), (rows) => table("missions", columns, rows)),
   ];
 }

@@ -4,7 +4,7 @@ import { shareBar, signedBar } from "../charts/plot.js";
 import { html } from "../dom.js";
 import { brief, counted, fixed, percent } from "../format.js";
 import { live } from "../live.js";
-import { hiddenByBlinding } from "../parts/blinding.js";
+import { blindingButton, hiddenByBlinding } from "../parts/blinding.js";
 import { empty, heading, link, panel, quiet, table, verdict, warnings } from "../parts/widgets.js";
 import { need } from "../replies.js";
 
@@ -15,17 +15,31 @@ const share = (value) => html("span", { class: "level" }, html("span", {}, perce
 export function modelScreen() {
   if (live.status.blinded) return hiddenByBlinding("The shares of labels and actions");
   const bundles = need("health");
-  if (!bundles.length) return empty("Nothing to judge yet", "After the first missions, this shows whether the classifiers and policies tell people apart.", link("Run a mission", "run"));
-  return bundles.toReversed().map((health) => [
-    heading(health.bundle ? `Health of ${health.bundle}` : "Missions without a bundle", `Over the latest ${counted(health.missions, "mission")}, ${counted(health.windows, "window")}.`),
-    health.warnings.length ? warnings(health.warnings) : html("p", { class: "done" }, verdict(true, "No warning so far.")),
-    policies(health),
-    html("div", { class: "halves top" }, labels(health), features(health)),
-  ]);
+  if (!bundles.length)
+    return empty(
+      "Nothing to judge yet",
+      "After the first missions, this shows whether the classifiers and policies tell people apart.",
+      link("Run a mission", "run"),
+    );
+  return bundles
+    .toReversed()
+    .map((health, index) => [
+      heading(
+        health.bundle ? `Health of ${health.bundle}` : "Missions without a bundle",
+        `Over the latest ${counted(health.missions, "mission")}, ${counted(health.windows, "window")}.`,
+        !index && blindingButton(),
+      ),
+      health.warnings.length
+        ? warnings(health.warnings)
+        : html("p", { class: "done" }, verdict(true, "No warning so far.")),
+      policies(health),
+      html("div", { class: "halves top" }, labels(health), features(health)),
+    ]);
 }
 
 function policies({ policies }) {
-  const judge = ({ adaptive, constant }) => (adaptive && constant ? verdict(false, "In effect constant") : quiet(adaptive ? "adaptive" : "not adaptive"));
+  const judge = ({ adaptive, constant }) =>
+    adaptive && constant ? verdict(false, "In effect constant") : quiet(adaptive ? "adaptive" : "not adaptive");
   const columns = [
     ["Policy", ({ policy }) => html("strong", {}, policy), "whole"],
     ["Windows", ({ windows }) => windows, "figure"],
@@ -56,5 +70,9 @@ function features({ features }) {
     ["Drift, SD", ({ drift_sd }) => fixed(drift_sd, 2), "figure"],
     ["", ({ drift_sd }) => drift_sd !== null && signedBar(drift_sd / DRIFT_REACH_SD), "fifth"],
   ];
-  return panel("Features", { aside: quiet("Drift is the later half minus the earlier.") }, table(null, columns, features));
+  return panel(
+    "Features",
+    { aside: quiet("Drift is the later half minus the earlier.") },
+    table(null, columns, features),
+  );
 }

@@ -14,17 +14,31 @@ const pager = new Pager(({ code, standing, pilot }) => `${code} ${standing} ${pi
 export function participantsScreen(code) {
   if (code) return dossierScreen(code);
   const people = need("study/participants");
-  if (!people.length) return empty("Nobody is enrolled yet", "Participants are codes, and consent is their first step.", link("Open the first session", "run"));
+  if (!people.length)
+    return empty(
+      "Nobody is enrolled yet",
+      "Participants are codes, and consent is their first step.",
+      link("Open the first session", "run"),
+    );
   const ifKept = (cell) => (person) => (person.standing === "withdrawn" ? NOTHING : cell(person));
   const columns = [
     ["Code", ({ code }) => link(code, "participants", code)],
     ["Standing", standingOf, "whole"],
-    ["Order", placeOf],
+    ["Order", placeOf, "whole"],
     !live.study.blinded && ["Conditions", ifKept(({ conditions }) => conditions?.join(" → "))],
     ["Enrolled", ifKept(({ enrolled_at }) => dayAndTime(enrolled_at)), "whole"],
-    ["Consent", ifKept(({ consent_version }) => (consent_version ? `version ${consent_version}` : quiet("not given")))],
-    ["Steps", ifKept(({ steps_passed, steps }) => html("span", { class: "level" }, html("span", {}, `${steps_passed}/${steps}`), shareBar(steps_passed / steps)))],
-    ["Missions that count", ifKept(({ missions_counted }) => missions_counted), "figure"],
+    [
+      "Consent",
+      ifKept(({ consent_version }) => (consent_version ? `version ${consent_version}` : quiet("not given"))),
+      "whole",
+    ],
+    [
+      "Steps",
+      ifKept(({ steps_passed, steps }) =>
+        html("span", { class: "level" }, html("span", {}, `${steps_passed}/${steps}`), shareBar(steps_passed / steps)),
+      ),
+    ],
+    ["Counted missions", ifKept(({ missions_counted }) => missions_counted), "figure"],
   ];
   const tally = `${counted(people.length, "code")} given. ${live.study.finished} of ${live.study.planned} planned have finished.`;
   return [

@@ -9,7 +9,7 @@ import { blindingButton } from "../parts/blinding.js";
 import { driversPanel } from "../parts/drivers.js";
 import { describeChance } from "../parts/mission.js";
 import { button, empty, facts, heading, link, panel, quiet, table, tiles } from "../parts/widgets.js";
-import { need, peek } from "../replies.js";
+import { need } from "../replies.js";
 
 let place = { mission: null, window: 0 };
 
@@ -18,7 +18,12 @@ export function reviewScreen(id) {
   const review = need(`missions/${id}/review`, { isLive: status.phase === "mission" && status.mission.id === id });
   const { windows, participant, policy, end } = review;
   const about = [dayAndTime(review.started_at), policy, end ? `ended: ${end}` : "running"].filter(Boolean).join(" · ");
-  const head = heading(participant ? `A mission of ${participant}` : "A mission", about, status.blinded && blindingButton(), link("← All missions", "missions"));
+  const head = heading(
+    participant ? `A mission of ${participant}` : "A mission",
+    about,
+    blindingButton(),
+    link("← All missions", "missions"),
+  );
   if (!windows.length) return [head, empty("No window closed", "The mission has not lasted one window.")];
 
   function pick(window) {
@@ -41,26 +46,44 @@ export function reviewScreen(id) {
   const score = ["score", "Score", String(picked.score)];
   const happened = happenings(review, pick);
   if (status.blinded) {
-    const chart = panel("Score and measurement", { class: "grow" }, measuredChart(task, windows), slider);
-    return [head, tiles(time, score, ["missing", "Not measured", picked.missing.join(", ") || "nothing"]), chart, happened];
+    const chart = panel(
+      "Score and measurement",
+      { class: "grow" },
+      measuredChart(task, windows, { picked, onPick: pick }),
+      slider,
+    );
+    return [
+      head,
+      tiles(time, score, ["missing", "Not measured", picked.missing.join(", ") || "nothing"]),
+      chart,
+      happened,
+    ];
   }
 
-  const drivers = review.windows.some(({ evidence }) => evidence !== null) && peek(`missions/${id}/drivers?window=${picked.window}`, { slot: "drivers" });
-  const chart = panel("Belief", { aside: beliefLegend(task), class: "grow" }, beliefChart(task, windows, { picked, onPick: pick }), slider);
+  const chart = panel(
+    "Belief",
+    { aside: beliefLegend(task), class: "grow" },
+    beliefChart(task, windows, { picked, onPick: pick }),
+    slider,
+  );
   return [
     head,
     tiles(
       time,
       ["applied", "Applied during it", actionName(picked.applied)],
       ["belief", "Belief after it", fixed(picked.belief, 2)],
-      ["action", `Then sent (${picked.overridden || picked.fallback ? "" : "probability "}${describeChance(picked)})`, picked.action],
+      [
+        "action",
+        `Then sent (${picked.overridden || picked.fallback ? "" : "probability "}${describeChance(picked)})`,
+        picked.action,
+      ],
       score,
     ),
     html(
       "div",
       { class: "beside grow" },
       html("div", { class: "stack" }, chart, happened),
-      html("div", { class: "stack" }, driversPanel(picked, drivers?.[0]?.window === picked.window ? drivers[0].drivers : null, 8), features(picked)),
+      html("div", { class: "stack" }, driversPanel(id, windows, picked, 10), features(picked)),
     ),
   ];
 }
@@ -76,5 +99,9 @@ function happenings({ happenings, window_s }, pick) {
     ["What", ({ message }) => message, "rest"],
   ];
   const told = happenings.filter(({ kind }) => kind !== "end");
-  return panel("Incidents and overrides", { class: "headless", aside: !told.length && quiet("None to show.") }, told.length > 0 && table("happenings", columns, told));
+  return panel(
+    "Incidents and overrides",
+    { class: "headless", aside: !told.length && quiet("None to show.") },
+    told.length > 0 && table("happenings", columns, told),
+  );
 }

@@ -6,10 +6,12 @@ import { checks, findings, signals, streamFigures } from "../parts/sensor-check.
 
 export function sensorsScreen() {
   const found = findings();
-  return found && [
-    html("h1", { class: "unseen" }, "Sensors"),
-    signals(found),
-    checks(found),
-    streamFigures(found, live.status.streams.unused),
-  ];
+  return (
+    found && [
+      html("h1", { class: "unseen" }, "Sensors"),
+      signals(found),
+      checks(found),
+      streamFigures(found, live.status.streams.unused),
+    ]
+  );
 }

@@ -3,6 +3,7 @@
 import { html } from "../dom.js";
 import { capital, counted } from "../format.js";
 import { live } from "../live.js";
+import { attemptsPanel } from "../parts/attempts.js";
 import { restsTable } from "../parts/baselines.js";
 import { blindingButton } from "../parts/blinding.js";
 import { checkTiles, dataCheck, missingForms, recordingsPanel } from "../parts/data-check.js";
@@ -10,12 +11,12 @@ import { addNote, deviationsPanel } from "../parts/deviations.js";
 import { blindMission, openMission } from "../parts/mission.js";
 import { paperButton } from "../parts/paper.js";
 import { participantLink } from "../parts/participant-link.js";
-import { attemptsPanel } from "../parts/attempts.js";
 import { checks, findings, signals, streamFigures } from "../parts/sensor-check.js";
 import { stepHead, take } from "../parts/step-head.js";
 import { stepList } from "../parts/step-list.js";
 import { button, empty, link, panel, quiet, warnings } from "../parts/widgets.js";
 import { peek } from "../replies.js";
+import { placeOf } from "./dossier.js";
 
 const BODIES = { consent, sensors, rest, mission, form, check };
 
@@ -31,7 +32,12 @@ function rail({ participant, steps, step }) {
   return html(
     "aside",
     { class: "panel" },
-    html("div", { class: "head" }, html("p", { class: "lead" }, link(participant, "participants", participant)), quiet(`Step ${place + 1} of ${steps.length}`)),
+    html(
+      "div",
+      { class: "head" },
+      html("p", { class: "lead" }, link(participant, "participants", participant)),
+      quiet(`Step ${place + 1} of ${steps.length}`),
+    ),
     html("progress", { max: steps.length, value: place, "aria-label": "Steps passed" }),
     stepList(steps),
     html("p", {}, participantLink()),
@@ -44,9 +50,17 @@ function soFar(_, dossier) {
   return dossier && [dossier.attempts.length > 0 && attemptsPanel(dossier), deviationsPanel(dossier.deviations)];
 }
 
-function consent({ participant }) {
+function consent({ participant }, dossier) {
   const advice = `Nothing is recorded until you confirm that ${participant} has signed version ${live.study.consent_version} of the consent form. If they decline, withdraw them on their page.`;
-  return html("div", { class: "panel grow" }, empty("Consent comes first", advice, link(`Go to ${participant}`, "participants", participant)));
+  return html(
+    "div",
+    { class: "panel grow" },
+    empty(
+      "Consent comes first",
+      advice,
+      dossier && html("p", {}, link(participant, "participants", participant), `: ${placeOf(dossier)}`),
+    ),
+  );
 }
 
 function sensors() {
@@ -55,20 +69,28 @@ function sensors() {
 }
 
 function rest(session) {
-  const { rests, stage, step, next } = session;
+  const { rests, acceptable, stage, next } = session;
   const found = stage !== "review" && findings();
-  const isEarlierTry = (each) => each.step === step.id && each.baseline?.usable && each.id !== rests.at(-1).id;
-  const useButton = (each) =>
-    stage === "review" && isEarlierTry(each) && button("Use this one", () => take(session, { ...next, verb: "next" }, { baseline: each.id }));
+  function useButton({ id }) {
+    if (id === acceptable.at(-1)) return html("strong", { class: "under-review" }, "◀ to accept");
+    return acceptable.includes(id) && button("Use this one", () => take(session, next, { baseline: id }));
+  }
   const none = html("p", {}, quiet("This is their first rest. Later ones are compared with it here."));
-  return [found && signals(found), panel(`Baselines of ${session.participant}`, {}, rests.length ? restsTable(rests, useButton) : none)];
+  return [
+    found && signals(found),
+    panel(
+      `Baselines of ${session.participant}`,
+      {},
+      rests.length ? restsTable(rests, (each) => stage === "review" && useButton(each)) : none,
+    ),
+  ];
 }
 
 function mission(session, dossier) {
   const { task, mission, blinded } = live.status;
   const { attempt, stage, step } = session;
   if (stage === "broken") {
-    const account = `${capital(attempt.outcome)} after ${counted(attempt.windows, "window")}, which are kept. ${attempt.reason ?? ""}`;
+    const account = `${capital(attempt.outcome)} after ${counted(attempt.windows, "window")}${attempt.reason ? `: ${attempt.reason}` : "."}`;
     return [warnings([account]), soFar(session, dossier)];
   }
   if (stage !== "running") return sensors()?.slice(0, 2);
@@ -79,14 +101,21 @@ function mission(session, dossier) {
 
 function form(session, dossier) {
   const slot = dossier?.forms.find(({ step }) => step === session.step.id);
-  const advice = "The session moves on by itself when they send it. If they answered on paper, type it in now, or skip it and do so later.";
+  const advice = html(
+    "p",
+    {},
+    "The form is on the participant's page. The session moves on by itself when they send it.",
+  );
   return [
-    html("div", { class: "panel" }, empty("The form is on the participant's page", advice, slot && paperButton(dossier, slot))),
+    html("div", { class: "panel" }, html("div", { class: "heading" }, advice, slot && paperButton(dossier, slot))),
     soFar(session, dossier),
   ];
 }
 
 function check({ participant }, dossier) {
   const found = dataCheck(participant);
-  return found && dossier && [checkTiles(found), missingForms(dossier), recordingsPanel(found), deviationsPanel(dossier.deviations)];
+  return (
+    found &&
+    dossier && [checkTiles(found), missingForms(dossier), recordingsPanel(found), deviationsPanel(dossier.deviations)]
+  );
 }

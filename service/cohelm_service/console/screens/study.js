@@ -6,13 +6,13 @@ import { blindingButton } from "../parts/blinding.js";
 import { deviationsPanel } from "../parts/deviations.js";
 import { participantLink } from "../parts/participant-link.js";
 import { facts, heading, panel, quiet, table, warnings } from "../parts/widgets.js";
-import { need } from "../replies.js";
+import { needAll } from "../replies.js";
 import { beginScreen } from "./begin.js";
 
 export function studyScreen() {
   const { study } = live;
   if (!study) return beginScreen();
-  const [schedule, deviations] = [need("study/schedule"), need("study/deviations")];
+  const [schedule, deviations] = needAll("study/schedule", "study/deviations");
   return [
     heading(study.title, `${study.finished} of ${study.planned} participants have finished.`, blindingButton()),
     html("div", { class: "beside top" }, schedulePanel(schedule), panel("Set-up", {}, setUp(study))),
@@ -38,6 +38,15 @@ function schedulePanel({ order, rows, advice }) {
     ["Held by", ({ participants }) => participants.join(", ") || quiet("nobody yet")],
     ["People", ({ participants }) => participants.length, "figure"],
   ];
-  const aside = quiet(order === "williams" ? "A Williams square. A replacement inherits the row." : "Each participant gets a random order.");
-  return panel("Schedule", { aside }, rows.length > 0 && table("schedule", columns, rows), warnings(advice ? [advice] : []));
+  const aside = quiet(
+    order === "williams"
+      ? "A Williams square. A replacement inherits the row."
+      : "Each participant gets a random order.",
+  );
+  return panel(
+    "Schedule",
+    { aside },
+    rows.length > 0 && table("schedule", columns, rows),
+    warnings(advice ? [advice] : []),
+  );
 }

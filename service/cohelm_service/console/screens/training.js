@@ -5,10 +5,27 @@ import { html } from "../dom.js";
 import { capital, counted, dayAndTime, minutes } from "../format.js";
 import { order, redraw } from "../live.js";
 import { ask } from "../parts/dialog.js";
-import { button, choice, empty, field, form, heading, link, panel, quiet, table, verdict, warnings } from "../parts/widgets.js";
+import {
+  button,
+  choice,
+  empty,
+  field,
+  form,
+  heading,
+  link,
+  message,
+  panel,
+  quiet,
+  table,
+  verdict,
+  warnings,
+} from "../parts/widgets.js";
 import { need, peek } from "../replies.js";
 
-const RECIPES = [["default", "Default"], ["thesis", "The thesis's"]];
+const RECIPES = [
+  ["default", "Default"],
+  ["thesis", "The thesis's"],
+];
 
 export function trainingScreen(bundle) {
   if (bundle) return reportScreen(decodeURIComponent(bundle));
@@ -18,16 +35,33 @@ export function trainingScreen(bundle) {
   return html(
     "div",
     { class: "stack page" },
-    heading("Train a controller", "Training runs in a process of its own. You may leave this page, or run a mission meanwhile."),
+    heading(
+      "Train a controller",
+      "Training runs in a process of its own. You may leave this page, or run a mission meanwhile.",
+    ),
     last?.state === "running" ? progress(last) : [last && outcome(last), startForm(missions, runs)],
     bundlesPanel(runs),
   );
 }
 
 function startForm(missions, runs) {
-  if (!missions) return html("div", { class: "panel" }, empty("No missions to train on", "Collect some under the random policy first. In a study, only the missions that count are used."));
+  if (!missions)
+    return html(
+      "div",
+      { class: "panel" },
+      empty(
+        "No missions to train on",
+        "Collect some under the random policy first. In a study, only the missions that count are used.",
+      ),
+    );
   const start = (data) => order("training", { name: data.get("name"), recipe: data.get("recipe") });
-  const name = { name: "name", value: `trained-${runs.length + 1}`, required: true, pattern: "[A-Za-z0-9][A-Za-z0-9_\\-]{0,39}", title: "Letters, digits, _ and -" };
+  const name = {
+    name: "name",
+    value: `trained-${runs.length + 1}`,
+    required: true,
+    pattern: "[A-Za-z0-9][A-Za-z0-9_\\-]{0,39}",
+    title: "Letters, digits, _ and -",
+  };
   const row = html(
     "div",
     { class: "row" },
@@ -39,19 +73,42 @@ function startForm(missions, runs) {
 }
 
 function progress({ name, stage, done, total, stages_done, elapsed_s }) {
-  const cancel = () => ask({ title: `Cancel the training of ${name}?`, text: "No bundle is made. The missions are untouched.", confirm: "Cancel the training", danger: true, act: () => post("training/cancel") });
+  const cancel = () =>
+    ask({
+      title: `Cancel the training of ${name}?`,
+      text: "No bundle is made. The missions are untouched.",
+      confirm: "Cancel the training",
+      danger: true,
+      act: () => post("training/cancel"),
+    });
   return panel(
     `Training ${name}`,
     { id: "training-progress", aside: quiet(`${minutes(elapsed_s)} so far`) },
-    html("div", { class: "heading" }, html("p", { class: "lead" }, capital(stage ?? "starting"), total > 0 && quiet(` ${done} of ${total}`)), button("Cancel…", cancel)),
+    html(
+      "div",
+      { class: "heading" },
+      html("p", { class: "lead" }, capital(stage ?? "starting"), total > 0 && quiet(` ${done} of ${total}`)),
+      button("Cancel…", cancel),
+    ),
     html("progress", { "aria-label": "This stage", max: total || null, value: total ? done : null }),
-    html("p", { class: "buttons" }, stages_done.map((each) => verdict(true, quiet(capital(each))))),
+    html(
+      "p",
+      { class: "buttons" },
+      stages_done.map((each) => verdict(true, quiet(capital(each)))),
+    ),
   );
 }
 
 function outcome({ name, state, error, selected }) {
-  if (state === "done") return html("p", { id: "trained", class: "done" }, verdict(true, `${name} is trained, and selects ${selected}. `, link("Read its report", "training", name)));
-  return warnings([state === "cancelled" ? `The training of ${name} was cancelled.` : `${name} could not be trained. ${error}`]);
+  if (state === "done")
+    return html(
+      "p",
+      { id: "trained", class: "done" },
+      verdict(true, `${name} is trained, and selects ${selected}. `, link("Read its report", "training", name)),
+    );
+  return warnings([
+    state === "cancelled" ? `The training of ${name} was cancelled.` : `${name} could not be trained. ${error}`,
+  ]);
 }
 
 function bundlesPanel(runs) {
@@ -64,7 +121,11 @@ function bundlesPanel(runs) {
   const columns = [
     ["Bundle", ({ name }) => html("strong", {}, name), "whole"],
     ["Trained on", origin, "whole"],
-    ["State", ({ fault, simulated, selected }) => (fault ? quiet(fault) : [selected && `Selects ${selected}. `, simulated && "From simulated players."])],
+    [
+      "State",
+      ({ fault, simulated, selected }) =>
+        fault ? quiet(message(fault)) : [selected && `Selects ${selected}. `, simulated && "From simulated players."],
+    ],
     ["", ({ name }) => link("Report", "training", name), "figure"],
   ];
   return shelf && panel("Bundles", { id: "bundles-panel" }, table("bundles", columns, shelf.bundles));
@@ -77,10 +138,21 @@ function reportScreen(bundle) {
   if (report?.bundle !== bundle) {
     const asked = (report = { bundle });
     post("reports", { bundle })
-      .then(({ url }) => (asked.url = url), (error) => (asked.refusal = error))
+      .then(
+        ({ url }) => (asked.url = url),
+        (error) => (asked.refusal = error),
+      )
       .then(redraw);
   }
   if (report.refusal instanceof Refusal) throw report.refusal;
-  const frame = report.url && html("iframe", { id: "report", class: "panel grow", title: `The report of ${bundle}`, sandbox: "", src: report.url });
+  const frame =
+    report.url &&
+    html("iframe", {
+      id: "report",
+      class: "panel grow",
+      title: `The report of ${bundle}`,
+      sandbox: "",
+      src: report.url,
+    });
   return [heading(`Report of ${bundle}`, null, link("← Training", "training")), frame];
 }
