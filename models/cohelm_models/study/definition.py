@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from cohelm_models.declarations import Declaration
 from cohelm_models.study.forms import Form, builtin_forms
@@ -90,6 +90,13 @@ class Study(Declaration):
     forms: dict[Name, Form] = Field(default_factory=dict)
     """Once read, it holds the built-in forms that the steps use too, so the hash covers them."""
     screens: dict[Kind | Literal["waiting", "done"], Screen] = Field(default_factory=dict)
+
+    @field_validator("backup")
+    @classmethod
+    def _check_escapes(cls, backup: Path | None) -> Path | None:
+        if any(letter < " " for letter in str(backup)):
+            raise ValueError("TOML read a backslash as an escape. Put the path in 'single quotes'")
+        return backup
 
     @model_validator(mode="after")
     def _complete_and_check(self) -> Self:

@@ -114,8 +114,8 @@ def api_router(daemon: Daemon, desk: Desk) -> APIRouter:
     def decisions(mission: str | None = None) -> list[AnsweredDecision]:
         """A mission's decisions, each with the game's answer. By default the latest mission's."""
         if mission is None:
-            known = daemon.store.missions()
-            journal = daemon.store.journal(known[-1].id) if known else []
+            latest = daemon.store.latest_mission()
+            journal = daemon.store.journal(latest) if latest else []
         elif not (journal := daemon.store.journal(mission)):
             raise HTTPException(404, f"No mission has the id {mission!r}.")
         answers = {entry.seq: entry for entry in journal[::-1] if isinstance(entry, Acknowledged)}

@@ -20,6 +20,7 @@ from cohelm_service.cli import (
     keys,
     models,
     playing,
+    results,
     serve,
     solving,
     study,
@@ -46,6 +47,8 @@ app.command()(data.simulate)
 app.command()(data.replay)
 app.command()(models.train)
 app.command()(models.evaluate)
+app.command()(results.analyze)
+app.command()(results.export)
 app.command()(solving.solve)
 app.command()(evc.evc)
 app.add_typer(bundles.app, name="bundle")

@@ -1,5 +1,6 @@
 """`serve`."""
 
+import gc
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -40,6 +41,8 @@ def serve(
     given = {name: value for name, value in (("port", port), ("link", link)) if value is not None}
     lab = (LabConfig.read(config) if config else LabConfig()).model_copy(update=given)
     with suppress(KeyboardInterrupt), running_service(data, lab, bundle, study, amend) as service:
+        # Or each full collection would walk a large study's records, and hold up a decision.
+        gc.freeze()
         daemon = service.daemon
         if daemon.shelf.default and daemon.shelf.default.bundle.simulated:
             say(f"The bundle {bundle} was trained on simulated players.")

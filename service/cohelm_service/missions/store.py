@@ -126,6 +126,10 @@ class Store:
         rows = self._read("SELECT * FROM missions WHERE id = ?", mission)
         return MissionSummary(**rows[0]) if rows else None
 
+    def latest_mission(self) -> str | None:
+        rows = self._read("SELECT id FROM missions ORDER BY rowid DESC LIMIT 1")
+        return str(rows[0]["id"]) if rows else None
+
     def knows(self, participant: str) -> bool:
         query = "SELECT 1 FROM missions WHERE {0} UNION SELECT 1 FROM baselines WHERE {0}"
         return bool(self._read(query.format("participant = ? COLLATE NOCASE"), *[participant] * 2))

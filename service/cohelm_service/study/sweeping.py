@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import shutil
+from codecs import BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
@@ -14,17 +15,13 @@ from cohelm_models.study.log import DERIVED_MARK, LOG_FILE, STUDY_FILE, Traces
 from cohelm_models.study.reading import DATABASE_FILE
 from cohelm_service.study.views import Erasure
 
-_OWN = (
-    DATABASE_FILE,
-    LOG_FILE,
-    STUDY_FILE,
-    "daemon.lock",
-    "token",
-    "participant-token",
-    ".training-",
-)
-"""How the names begin of what holds nobody, or is cleaned by other means."""
+_OWN = {LOG_FILE, STUDY_FILE, "daemon.lock", "token", "participant-token"}
+_OWN |= {f"{DATABASE_FILE}{ending}" for ending in ("", "-wal", "-shm")}
+"""They hold nobody, or are cleaned by other means. So is a running training's workshop."""
+_WORKSHOP = ".training-"
+_LARGEST_SEARCHED_BYTES = 500_000_000
 _RAW_FOLDERS = ("recordings", "practice", "rests")
+_PACKED = (".zip", ".gz", ".7z", ".xdfz", ".xlsx", ".ods", ".docx", ".parquet", ".pdf")
 _PERSON_COLUMNS = ("participant", "participant_id", "subject")
 _COARSEST_FILE_TIME_S = 2.0
 _NOTHING = rb"(?!)"
@@ -54,7 +51,9 @@ class Sweep:
     def _walk(self, folder: Path) -> Iterator[Path]:
         """Files, and the folders that stand or fall as a whole."""
         for path in sorted(folder.iterdir()):
-            is_own = folder == self._folder and path.name.startswith(_OWN)
+            is_own = folder == self._folder and (
+                path.name in _OWN or path.name.startswith(_WORKSHOP)
+            )
             is_raw = folder.name in _RAW_FOLDERS and path.suffix == ".xdf"
             if is_own or path.is_symlink() or (is_raw and folder.parent == self._folder):
                 continue
@@ -75,12 +74,20 @@ class Sweep:
         elif self._ids.search(path.name.encode()):
             self._attempt(path, path.unlink)
         elif path.stat().st_mtime >= self._since_s:
-            content = path.read_bytes()
-            if path.suffix.lower() in (".csv", ".tsv") and (kept := self._without_rows(content)):
-                self._attempt(path, partial(_rewrite, path, kept))
-                content = kept
-            if self._ids.search(content) or (b"\0" not in content and self._code.search(content)):
-                self._report(path, "may name them. cohelm did not change it: look through it")
+            self._clean_file(path)
+
+    def _clean_file(self, path: Path) -> None:
+        if path.stat().st_size > _LARGEST_SEARCHED_BYTES or path.suffix.lower() in _PACKED:
+            self._report(path, "cannot be searched. Look through it")
+            return
+        content = path.read_bytes()
+        if path.suffix.lower() in (".csv", ".tsv") and (kept := self._without_rows(content)):
+            self._attempt(path, partial(_rewrite, path, kept))
+            content = kept
+        # In binary data, a short code turns up by chance. In UTF-16 text, it is full of zeros.
+        text = content.replace(b"\0", b"") if content.startswith(BOM_UTF16_LE) else content
+        if self._ids.search(text) or (b"\0" not in text and self._code.search(text)):
+            self._report(path, "may name them. Look through it")
 
     def _clean_bundle(self, path: Path) -> None:
         document = path / "bundle.json"

@@ -78,8 +78,13 @@ def test_what_cohelm_cannot_judge_is_reported_and_left_alone(runner):
     (data / "diary.txt").write_text(f"{GONE} came late.")
     (data / "older.csv").write_text(f"participant\n{GONE}\n")
     os.utime(data / "older.csv", (1e9, 1e9))
-    (remaining,) = withdraw(runner, GONE).remaining
-    assert remaining.startswith("diary.txt may name them")
+    (data / "ages.xlsx").write_bytes(b"PK")
+    (data / "wide.csv").write_text(f"participant\n{GONE}\n", "utf-16")
+    assert withdraw(runner, GONE).remaining == [
+        "ages.xlsx cannot be searched. Look through it.",
+        "diary.txt may name them. Look through it.",
+        "wide.csv may name them. Look through it.",
+    ]
     assert holders(data, GONE.encode()) == {LOG_FILE, "diary.txt", "older.csv"}
 
 
