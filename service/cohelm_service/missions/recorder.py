@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cohelm_models.arrays import Floats
 from cohelm_models.journal import DECISION_STREAM, MARKER_STREAM, Decided, Entry
 from cohelm_models.signals.sources import StreamDescription
-from cohelm_service.streams.xdf_writer import XdfWriter
+from cohelm_models.xdf_writer import XdfWriter
 
 LINGER_S = 0.2
 """How long a recording stays open past its end, for samples that are still in transit."""
