@@ -21,6 +21,7 @@ class Shelf:
 
     def __init__(self, folder: Path, task: Task, default: str | None) -> None:
         self._folder = folder
+        self._loaded: dict[str, tuple[object, Shelved]] = {}
         self.default: Shelved | None = None
         if default:
             location = default if default in builtin_bundles() else str(Path(default).resolve())
@@ -36,7 +37,12 @@ class Shelf:
         locations = self._locations()
         if name not in locations:
             raise CohelmError(f"No bundle is named {name!r}. Choose from {', '.join(locations)}.")
-        return load_shelved(locations[name], name)
+        location = locations[name]
+        files = () if location in builtin_bundles() else sorted(Path(location).iterdir())
+        edition = location, [(path, path.stat().st_mtime_ns, path.stat().st_size) for path in files]
+        if name not in self._loaded or self._loaded[name][0] != edition:
+            self._loaded[name] = edition, load_shelved(location, name)
+        return self._loaded[name][1]
 
     def _locations(self) -> dict[str, str]:
         locations = {name: name for name in builtin_bundles()}
