@@ -30,7 +30,6 @@ def read_xdf(path: Path) -> Recording:
     found = gather(content)
     streams = {stream_id: stream.finish() for stream_id, stream in found.streams.items()}
     notes += _describe_losses(found)
-    notes += (note for stream in streams.values() for note in _describe_repairs(stream))
     times_s = (stream.timed.times_s for stream in streams.values())
     origin_s = min((float(each.min()) for each in times_s if len(each)), default=0.0)
 
@@ -39,6 +38,8 @@ def read_xdf(path: Path) -> Recording:
         name, kind = stream.description.name, stream.description.channel_format
         if name in (MARKER_STREAM, DECISION_STREAM) and kind == "string":
             texts += streams.pop(stream_id).values[:, 0].tolist()
+    # Not the journal's: its stamps time nothing, and leap ahead with an accelerated game.
+    notes += (note for stream in streams.values() for note in _describe_repairs(stream))
     journal = tuple(entry for text in texts if (entry := _read_entry(text, path)))
     if unreadable := len(texts) - len(journal):
         notes.append(f"{unreadable} of cohelm's own markers could not be read.")

@@ -73,6 +73,15 @@ def test_another_recorders_file_is_played_by_the_task_that_is_given(tmp_path):
     assert len(Programme(foreign, SORTING).mission(1).recorded.windows) == 4
 
 
+def test_a_journal_that_leaps_ahead_with_a_fast_game_is_no_fault(tmp_path):
+    recorder = Recorder(tmp_path / "m.xdf")
+    for stamp_s in (0.0, 5000.0, 5001.0):
+        recorder.note(Incident(mission="m", message="Hello."), stamp_s)
+    recorder.keep_up(0.0, {})
+    recorder.close()
+    assert read_recording(tmp_path / "m.xdf").notes == ()
+
+
 def test_recordings_keep_their_task_until_they_are_measured_again(tmp_path):
     play(tmp_path, SORTING)
     source, later = tmp_path / "recordings", with_meter(id="in-bels", version=2)
