@@ -28,7 +28,7 @@ TASK = firefighter_task()
 PARTICIPANTS, VISITS, WINDOWS, MISSIONS_TO_TRAIN_ON = 260, 5, 50, 12
 DECISION_TARGET_MS, PAGE_TARGET_MS = 100, 200
 PAUSE_S = 0.25
-"""Before a window's last second, so that it finds the daemon and the page idle, as it would live."""
+"""Before a window's last second, so that it finds daemon and page idle, as it would live."""
 
 # A timer that is set in an animation frame fires once that frame is drawn.
 _WHEN_SHOWN = """(selector) => new Promise((resolve) => {

@@ -16,7 +16,7 @@ def test_an_operator_runs_a_mission_with_no_study(page, tmp_path):
         page.click("#start")
         expect(page.locator("#refusal")).to_contain_text("no heart stream")
 
-        game = ("game", "--headless", "--link", served.link, "--speed=30", "--fast-rest")
+        game = ("game", "--headless", "--link", served.link, "--speed=10", "--fast-rest")
         with started(*game) as player:
             expect(page.locator("#streams")).not_to_contain_text("not found")
             expect(page.locator("#badges")).to_contain_text("Simulated streams")
@@ -75,7 +75,7 @@ def test_an_operator_looks_back_over_a_study(page, rehearsed, tmp_path):
     console.open("Training")
     page.click("#train")
     expect(page.locator("#screen")).to_contain_text("trained-1")
-    page.locator("#bundles tr", has_text="demo").get_by_role("link").click()
+    page.click("#bundles [href$='/demo']")
     expect(page.frame_locator("#report").locator("body")).to_contain_text("simulated")
 
     console.open("Participants")

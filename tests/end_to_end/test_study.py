@@ -3,17 +3,23 @@
 import hashlib
 from contextlib import ExitStack
 
-import pyxdf
 from playwright.sync_api import expect
 
+from cohelm_models.firefighter.sensors import GAZE_HZ
 from cohelm_models.journal import Decided
 from cohelm_models.study.reading import read_study
+from cohelm_offline.importing.sources import read_recording
 from tests.end_to_end.pages import Console, fill_in, held_mid_mission, same_addresses
-from tests.processes import serving, started
+from tests.processes import serving, started, wait_until
 
 NOTE = "<img src=x onerror=alert(1)> =SUM(A1)\nsneezed; “déjà vu”"
 NOTE_WHILE_DOWN = "Typed while the daemon was down"
-GAME = ("game", "--headless", "--speed=30", "--fast-rest", "--fault=heart-dropout@20")
+GAME = ("game", "--headless", "--speed=40", "--fast-rest", "--fault=heart-dropout@20")
+
+
+def gaze_on_disk_s(path):
+    streams = (stream.timed for stream in read_recording(path).streams.values())
+    return sum(len(each.times_s) for each in streams if each.description.type == "Gaze") / GAZE_HZ
 
 
 class Day:
@@ -51,11 +57,12 @@ class Day:
         expect(self.theirs.locator("#text")).to_contain_text("You and a robot")
 
     def brief_with_a_stale_second_tab(self):
+        self.console.next.focus()
         stale = Console(self.another_tab(self.served.console))
         stale.reaches("briefing")
         seen = self.served.get("study")
         stale.page.route("**/api/study", lambda route: route.fulfill(json=seen))
-        self.console.go_on("briefing")
+        self.page.keyboard.press("Enter")
         self.console.reaches("sensors")
         stale.next.click()
         expect(stale.page.locator("#refusal")).to_be_visible()
@@ -102,6 +109,10 @@ class Day:
     def lose_the_daemon(self, block):
         with self.held(block):
             self.remember_the_decisions()
+            # Samples are written four times a second, which at this speed is a window's worth.
+            mission = self.served.get("status")["mission"]
+            recording = self.folder / mission["recording"]
+            wait_until(lambda: gaze_on_disk_s(recording) >= 10 * (mission["window"] + 1))
             self.served.process.kill()
             expect(self.page.locator("#phase")).to_have_text("Not connected")
             self.console.press("Add a note")
@@ -198,9 +209,7 @@ def test_nothing_is_lost_on_a_bad_day(page, tmp_path):
     for run in (*person.rests, *person.attempts):
         path = study.recording(run)
         assert hashlib.sha256(path.read_bytes()).hexdigest() == checksums[run.id]
-        streams = {each["info"]["name"][0]: each for each in pyxdf.load_xdf(path)[0]}
-        seconds = 10 * len(decisions[run.id]) if run.id in decisions else 60
-        assert len(streams["cohelm-sim-gaze"]["time_stamps"]) >= 250 * seconds
+        assert gaze_on_disk_s(path) >= (10 * len(decisions[run.id]) if run.id in decisions else 60)
 
     kept = {each.step: each.ratings | each.choices for each in person.answers if each.counts}
     assert {

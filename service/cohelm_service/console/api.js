@@ -35,8 +35,8 @@ async function request(path, options = {}) {
   throw new Refusal(reply.status, detail);
 }
 
-export async function get(path) {
-  return (await request(path)).json().catch(unanswered);
+export async function get(path, options) {
+  return (await request(path, options)).json().catch(unanswered);
 }
 
 export async function post(path, body = {}) {

@@ -4,6 +4,8 @@ import { events, get, post, Refusal } from "./api.js";
 
 const POLL_MS = 400;
 const RETRY_MS = 1000;
+/** Or a daemon that hangs would look like a mission that is going well. */
+const HUNG_AFTER_MS = 5000;
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export const live = {
@@ -47,7 +49,8 @@ const outline = ({ status, study, offline }) =>
 async function poll() {
   const turn = ++asked;
   try {
-    const [status, study] = await Promise.all([get("status"), get("study")]);
+    const signal = AbortSignal.timeout(HUNG_AFTER_MS);
+    const [status, study] = await Promise.all([get("status", { signal }), get("study", { signal })]);
     if (turn < answered) return;
     answered = turn;
     const before = outline(live);
@@ -56,7 +59,8 @@ async function poll() {
     await catchUp();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    live.offline = error.status ? error.message : `${error.message} Trying again: all that was recorded is kept.`;
+    if (turn >= answered)
+      live.offline = error.status ? error.message : `${error.message} Trying again: all that was recorded is kept.`;
   } finally {
     redraw();
   }
@@ -68,10 +72,13 @@ export function refresh() {
   return poll();
 }
 
-/** A request from a button. A refusal stays on screen until the next one, or until it is dismissed. */
-export async function order(path, body) {
+/** A request from a button. */
+export const order = (path, body) => attempt(() => post(path, body));
+
+/** A refusal stays on screen until the next attempt, or until it is dismissed. */
+export async function attempt(act) {
   try {
-    await post(path, body);
+    await act();
     live.refusal = null;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

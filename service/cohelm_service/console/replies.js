@@ -15,13 +15,13 @@ export function forgetReplies() {
 /**
  * Its `value` or its `refusal`, which stay while the next is fetched.
  *
- * `isLive` renews it at every poll. Paths that share a `slot` replace each other.
+ * `isLive` renews it at every poll, and `key` whenever that changes. Paths that share a `slot` replace each other.
  */
-export function latest(path, { isLive = false, slot = path } = {}) {
+export function latest(path, { isLive = false, key = null, slot = path } = {}) {
   if (!replies.has(slot)) replies.set(slot, {});
   const reply = replies.get(slot);
   const isRetryDue = live.polls > reply.failedAt;
-  const version = `${path} ${live.changes} ${isLive && live.polls}`;
+  const version = `${path} ${key} ${live.changes} ${isLive && live.polls}`;
   if ((reply.version !== version || isRetryDue) && !reply.isAwaited && !live.offline) {
     Object.assign(reply, { version, isAwaited: true, failedAt: Infinity });
     renew(reply, path);

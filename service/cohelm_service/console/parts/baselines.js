@@ -11,7 +11,7 @@ export function describeLevels({ levels }) {
   return "hr_bpm" in levels ? `${fixed(levels.hr_bpm, 0)} bpm, SDNN ${fixed(levels.sdnn_ms, 0)} ms` : "taken";
 }
 
-export const partOf = (block) => (block ? `Block ${block}` : "Practice");
+const partOf = (block) => (block ? `Block ${block}` : "Practice");
 
 /** `action` may give a rest a button. */
 export function restsTable(rests, action = () => null) {

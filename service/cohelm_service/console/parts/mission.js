@@ -7,7 +7,7 @@ import { actionName, fixed } from "../format.js";
 import { live } from "../live.js";
 import { blindingButton } from "./blinding.js";
 import { driversPanel } from "./drivers.js";
-import { streamSummary } from "./sensor-check.js";
+import { sensorsInUse, streamSummary } from "./sensor-check.js";
 import { panel, quiet, table, tiles, verdict } from "./widgets.js";
 
 const DECISIONS_SHOWN = 3;
@@ -94,7 +94,12 @@ export function blindMission(horizon) {
     html(
       "div",
       { class: "beside grow" },
-      panel("Score and measurement", {}, measuredChart({ ...task, horizon }, live.decisions), why),
+      panel(
+        "Score and measurement",
+        {},
+        measuredChart({ ...task, horizon, sensors: sensorsInUse() }, live.decisions),
+        why,
+      ),
       html("div", { class: "stack" }, streamSummary(live.status)),
     ),
   ];

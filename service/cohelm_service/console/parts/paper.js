@@ -1,20 +1,14 @@
 // Typing in a form that was answered on paper, with the renderer that the participant's page uses.
 
 import { renderForm } from "/participant/form.js";
-import { get, post, Refusal } from "../api.js";
+import { get, post } from "../api.js";
 import { html } from "../dom.js";
-import { live, redraw, refresh } from "../live.js";
+import { attempt, refresh } from "../live.js";
 import { openDialog, reasonField } from "./dialog.js";
 import { button, heading } from "./widgets.js";
 
 export function paperButton(person, slot) {
-  return button(slot.answered ? "Correct…" : "Type in from paper…", () => typeIn(person, slot).catch(refuse));
-}
-
-function refuse(error) {
-  if (!(error instanceof Refusal)) throw error;
-  live.refusal = error.message;
-  redraw();
+  return button(slot.answered ? "Correct…" : "Type in from paper…", () => attempt(() => typeIn(person, slot)));
 }
 
 async function typeIn({ code, language }, { step, form, block, answered }) {

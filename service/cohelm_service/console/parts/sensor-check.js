@@ -12,11 +12,18 @@ const IS_GOOD = { pass: true, fail: false, standby: null };
 const SILENT_AFTER_S = 2;
 const ON_STANDBY = "It shows as soon as samples arrive.";
 
-export const findings = () => peek("sensors", { isLive: true });
+const isUsed = (role) => !live.study?.without?.includes(role);
+
+export const sensorsInUse = () => live.status.task.sensors.filter(isUsed);
+
+export function findings() {
+  const unused = live.status.task.sensors.filter((role) => !isUsed(role));
+  return peek(`sensors?${new URLSearchParams(unused.map((role) => ["without", role]))}`, { isLive: true });
+}
 
 export function signals({ heart, gaze }) {
   const pulse = heart && `${withUnit(heart.hr_bpm, 0, "bpm")} · ▼ beat · × rejected (${percent(heart.rejected_share)})`;
-  const { sensors } = live.status.task;
+  const sensors = sensorsInUse();
   return html(
     "div",
     { class: "signals" },
@@ -66,12 +73,14 @@ export function streamFigures({ streams }, unused) {
 
 /** One line for each stream and the link, for the side of a running mission. */
 export function streamSummary({ streams, game, phase, task }) {
-  const lines = streams.roles.map(({ role, stream, silent_s }) => {
-    if (!stream) return [role, false, "not found"];
-    if (silent_s !== null && silent_s < SILENT_AFTER_S) return [role, true, "live"];
-    if (!task.sensors.includes(role) && phase !== "mission") return [role, true, "ready"];
-    return [role, phase === "idle" ? null : false, "silent"];
-  });
+  const lines = streams.roles
+    .filter(({ role }) => isUsed(role))
+    .map(({ role, stream, silent_s }) => {
+      if (!stream) return [role, false, "not found"];
+      if (silent_s !== null && silent_s < SILENT_AFTER_S) return [role, true, "live"];
+      if (!task.sensors.includes(role) && phase !== "mission") return [role, true, "ready"];
+      return [role, phase === "idle" ? null : false, "silent"];
+    });
   lines.push(["game link", game.connected, game.connected ? "live" : "no game"]);
   const columns = [
     ["Stream", ([name]) => name],

@@ -3,8 +3,9 @@
 import { post } from "../api.js";
 import { html } from "../dom.js";
 import { minutes } from "../format.js";
-import { live, order } from "../live.js";
+import { order } from "../live.js";
 import { ask, reasonField } from "./dialog.js";
+import { sensorsInUse } from "./sensor-check.js";
 import { button, tick, warnings } from "./widgets.js";
 
 const UNDER_WAY = { rest: "Resting", mission: "Playing", form: "Being answered" };
@@ -13,7 +14,7 @@ const UNDER_WAY = { rest: "Resting", mission: "Playing", form: "Being answered" 
 export function take(session, offer, more = {}) {
   const command = { expect: session.expect, verb: offer.verb, ...more };
   if (!offer.needs_reason && !offer.blockers.length) return order("study/command", command);
-  const sensors = session.step.kind === "mission" && offer.verb === "start" ? live.status.task.sensors : [];
+  const sensors = session.step.kind === "mission" && offer.verb === "start" ? sensorsInUse() : [];
   return ask({
     title: offer.blockers.length ? "Go on in spite of this?" : `${offer.label}?`,
     text: !offer.blockers.length && "All that was recorded is kept.",

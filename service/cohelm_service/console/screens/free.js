@@ -35,11 +35,8 @@ export function freeScreen() {
 
 function lastMissionTiles() {
   const { mission, task } = live.status;
-  return missionTiles([
-    "clock",
-    "Mission time",
-    `${minutes(mission.elapsed_s)} / ${minutes(task.horizon * task.window_s)}`,
-  ]);
+  const clock = `${minutes(mission.elapsed_s)} / ${minutes(task.horizon * task.window_s)}`;
+  return missionTiles(["clock", "Mission time", clock]);
 }
 
 function caption({ id, participant, policy, end }) {
@@ -121,8 +118,7 @@ function baselineLines() {
   const { baseline, earlier_baselines, rest_progress, task } = live.status;
   const earlier = earlier_baselines.filter(({ usable }) => usable).map(describeLevels);
   let state = baseline ? `Baseline: ${describeLevels(baseline)}.` : "No baseline for the next mission yet.";
-  if (rest_progress !== null)
-    state = `Resting: ${Math.round(rest_progress * task.rest_s)} of ${task.rest_s} s measured.`;
+  if (rest_progress !== null) state = `Resting: ${Math.round(rest_progress * task.rest_s)} of ${task.rest_s} s.`;
   return html(
     "p",
     { id: "baseline" },

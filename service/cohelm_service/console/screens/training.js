@@ -30,6 +30,8 @@ const RECIPES = [
 export function trainingScreen(bundle) {
   if (bundle) return reportScreen(decodeURIComponent(bundle));
   report = null;
+  const trained = peek("training", { isLive: true })?.runs.filter(({ state }) => state === "done");
+  const shelf = peek("bundles", { key: trained?.length ?? 0 });
   const { missions, runs } = need("training", { isLive: true });
   const last = runs.at(-1);
   return html(
@@ -40,7 +42,7 @@ export function trainingScreen(bundle) {
       "Training runs in a process of its own. You may leave this page, or run a mission meanwhile.",
     ),
     last?.state === "running" ? progress(last) : [last && outcome(last), startForm(missions, runs)],
-    bundlesPanel(runs),
+    bundlesPanel(shelf, runs),
   );
 }
 
@@ -111,9 +113,7 @@ function outcome({ name, state, error, selected }) {
   ]);
 }
 
-function bundlesPanel(runs) {
-  const count = runs.filter(({ state }) => state === "done").length;
-  const shelf = peek(`bundles?trained=${count}`, { slot: "bundles" });
+function bundlesPanel(shelf, runs) {
   function origin({ name }) {
     const run = runs.findLast((each) => each.name === name && each.state === "done");
     return run ? `${counted(run.missions, "mission")}, ${dayAndTime(run.started_at)}` : quiet("not trained here");
