@@ -1,6 +1,5 @@
 """An outcome across conditions, or across places in the session, within each participant."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import combinations
 
@@ -60,7 +59,7 @@ def compare(
         for first, second in named
     ]
     adjusted = hommel(np.array([test.p for test in tests])).tolist() if tests else []
-    pairs = [Pair(*names, *rest) for names, *rest in zip(named, tests, adjusted, strict=True)]
+    pairs = [Pair(*names, test, p) for names, test, p in zip(named, tests, adjusted, strict=True)]
     return Comparison(table, omnibus, pairs)
 
 
@@ -90,7 +89,7 @@ def before_and_after(data: Dataset, seed: int) -> dict[str, Comparison]:
     return found
 
 
-def _spread(data: Dataset, values: pd.DataFrame, by: str, levels: Sequence[str]) -> pd.DataFrame:
+def _spread(data: Dataset, values: pd.DataFrame, by: str, levels: list[str]) -> pd.DataFrame:
     people = [person.code for person in data.analysed]
     means = values.groupby(["participant", by])["value"].mean()
     return means.unstack().reindex(index=people, columns=levels)

@@ -71,8 +71,8 @@ class Figures:
             axes = figure.subplots()
             for at, name in enumerate(self._data.study.conditions):
                 rows, marker = beliefs[beliefs["condition"] == name], MARKERS[at % len(MARKERS)]
-                style = {"marker": marker, "color": self._colour(name), "alpha": 0.8, "mew": 0}
-                axes.plot(rows["belief"], rows["score"], linestyle="", label=name, **style)
+                points = rows["belief"], rows["score"], marker
+                axes.plot(*points, color=self._colour(name), alpha=0.8, mew=0, label=name)
             axes.set(xlabel="Mean belief that the team is performant", ylabel="Score")
             axes.set_xlim(-0.02, 1.02)
             axes.grid()

@@ -5,21 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from cohelm_models.arrays import Floats
-from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Decided
+from cohelm_models.journal import Decided, StreamAttached
 from cohelm_models.study.records import Attempt
 from cohelm_offline.analysis.dataset import Dataset
 from cohelm_offline.analysis.events import fixations_in
-from cohelm_offline.importing.casting import cast_streams
-from cohelm_offline.importing.lab import Lab
-from cohelm_offline.importing.xdf_files import read_xdf
+from cohelm_offline.analysis.picking import pick_streams
+from cohelm_offline.importing.casting import Part
 
 GRID = (54, 96)
 """Rows and columns of the screen."""
-THREADS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +29,10 @@ class Gaze:
 
 def gaze_of(data: Dataset, progress: Callable[[str, int, int], None]) -> Gaze:
     counted = data.counted if "gaze" in data.task.sensors else []
-    jobs = (delayed(_density)(data, attempt) for _, attempt in counted)
-    results = Parallel(THREADS, prefer="threads", return_as="generator")(jobs)
     densities: dict[str | None, list[Floats]] = {name: [] for name in data.study.conditions}
     notes = []
-    for done, ((person, attempt), found) in enumerate(zip(counted, results, strict=True), 1):
+    for done, (person, attempt) in enumerate(counted, 1):
+        found = _density(data, attempt)
         if isinstance(found, str):
             notes.append(f"{person.code}, block {attempt.block} is not in the maps: {found}")
         elif found.any():
@@ -50,16 +45,19 @@ def gaze_of(data: Dataset, progress: Callable[[str, int, int], None]) -> Gaze:
 def _density(data: Dataset, attempt: Attempt) -> Floats | str:
     """Seconds of fixation in each cell, or why the recording cannot tell."""
     density, decisions = np.zeros(GRID), list(data.entries(Decided, [attempt.id]))
-    if not decisions or "gaze" in attempt.without:
+    attached = data.entries(StreamAttached, [attempt.id])
+    trackers = {each.stream_id: each.device for each in attached if each.role == "gaze"}
+    if not (decisions and trackers):
         return density
     try:
-        cast = cast_streams(read_xdf(data.stored.recording(attempt)), Lab(data.task))
+        streams = pick_streams(data.stored.recording(attempt), trackers.__contains__)
     except OSError as error:
         return f"{attempt.file} cannot be read ({error.strerror})."
-    except CohelmError as error:
-        return str(error)
-    for part in cast.playing("gaze"):
-        found = fixations_in(part, cast.task, decisions[0].start_s, decisions[-1].end_s)
+    if not streams:
+        return f"{attempt.file} is damaged, and has lost its gaze."
+    task, span_s = data.starts[attempt.id].task, (decisions[0].start_s, decisions[-1].end_s)
+    for stream_id, stream in streams.items():
+        found = fixations_in(Part("gaze", stream.timed, trackers[stream_id]), task, *span_s)
         seconds = found["end_s"] - found["start_s"]
         density += np.histogram2d(found["y"], found["x"], GRID, [(0, 1)] * 2, weights=seconds)[0]
     return density

@@ -64,7 +64,8 @@ class BidsWriter:
         kinds = ["-".join(row) for row in windows[list(task.settings)].to_numpy(str)]
         times = {"onset": measures["onset_s"], "duration": measures["duration_s"]}
         own = windows.drop(columns=["participant", "mission", "end"])
-        events = pd.DataFrame(times).assign(trial_type=kinds).join(own, rsuffix="_feature")
+        events = pd.DataFrame(times).assign(trial_type=kinds)
+        events = events.join(own.drop(columns=events.columns, errors="ignore"))
         sidecar = self._described("windows", own) | {
             "trial_type": {"Description": "The settings in force for most of the window"},
             "StimulusPresentation": {

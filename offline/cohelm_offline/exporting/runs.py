@@ -11,7 +11,7 @@ from cohelm_models.study.records import Participant, Run
 from cohelm_offline.analysis.dataset import Dataset
 from cohelm_offline.exporting.names import Names
 from cohelm_offline.exporting.physio import Place, write_sensors
-from cohelm_offline.exporting.sharing import shared_part, write_shared_xdf
+from cohelm_offline.exporting.sharing import SharedRecording
 from cohelm_offline.importing.casting import Part, cast_streams
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.recording import rejoined
@@ -30,10 +30,8 @@ class RunWriter:
     def write(self, person: Participant, run: Run) -> str | None:
         """Returns what is amiss with the recording, in words that can be shared."""
         name, subject = self._names.bids[run.id], self._names.subject(person.code)
-        source, copy = (
-            self._data.stored.recording(run),
-            self._root / "sourcedata" / subject / f"{name}.xdf",
-        )
+        source = self._data.stored.recording(run)
+        copy = self._root / "sourcedata" / subject / f"{name}.xdf"
         if run.outcome == "running" or not source.is_file():
             return f"{name} has no signals: its recording is unfinished or missing."
         if not self._shareable:
@@ -47,14 +45,18 @@ class RunWriter:
         parts = list(_whole(cast.parts))
         journal = self._data.journals.get(run.id, [])
         starts_s = (entry.start_s for entry in journal if isinstance(entry, Decided))
+        zero_s = next(starts_s, recording.origin_s)
+        if shared := SharedRecording(recording, self._names) if self._shareable else None:
+            parts, zero_s = list(map(shared.part, parts)), shared.time_of(zero_s)
         raw, derived = (self._root / each / subject / "beh" for each in (".", DERIVATIVES))
-        place = Place(raw, derived, name, cast.task, next(starts_s, recording.origin_s))
-        write_sensors(list(map(shared_part, parts)) if self._shareable else parts, place)
+        write_sensors(parts, Place(raw, derived, name, cast.task, zero_s))
         if recording.damaged:
             # Written anew, it would look whole, and a replay would count its samples wrongly.
             return f"The recording of {name} is damaged{', and has no XDF here' * self._shareable}."
-        if self._shareable:
-            write_shared_xdf(recording, cast.task, self._lab.devices, self._names, copy)
+        if shared:
+            shared.write(copy, cast.task, self._lab.devices)
+        if recording.notes:
+            return f"The recording of {name} is cut off or was repaired. All that was read is here."
         return None
 
 

@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ValidationError
 
+from cohelm_models.arrays import Floats
 from cohelm_models.journal import (
-    DECISION_STREAM,
     ENTRY,
-    MARKER_STREAM,
     BundleReference,
     Decided,
     Entry,
@@ -27,57 +25,100 @@ from cohelm_models.signals.inputs import as_input
 from cohelm_models.signals.sources import SIMULATED_SOURCE, StreamDescription
 from cohelm_models.task import Task
 from cohelm_models.xdf_writer import XdfWriter
+from cohelm_offline.analysis.picking import pick_streams
 from cohelm_offline.exporting.names import Names
 from cohelm_offline.importing.casting import Part
 from cohelm_offline.importing.recording import Recording, TimedStream
-from cohelm_offline.importing.xdf_streams import gather
 
 NO_DATE = "1900-01-01T00:00:00+00:00"
+_ANOTHER_CLOCK_S = 1e6
 _CLOCK_LIKE = 1e8
 """A tracker's own clock may count seconds since 1970, or smaller units, in a channel."""
 
 
-def shared_part(part: Part) -> Part:
-    stream = _shared_stream(part.stream, part.role)
-    return Part(part.role, stream, part.device and _shared_device(part.device))
-
-
-def write_shared_xdf(
-    recording: Recording, task: Task, devices: Sequence[Device], names: Names, path: Path
-) -> None:
+class SharedRecording:
     """Built anew from what is known to be harmless, on one clock that starts at 0."""
-    # Subtracting whole seconds rounds no stamp.
-    origin_s = math.floor(recording.origin_s)
-    roles = {entry.stream_id: entry.role for entry in recording.entries(StreamAttached)}
-    task = recording.started.task if recording.started else task
-    writer = XdfWriter(path)
-    for stream_id, gathered in gather(recording.path.read_bytes()).streams.items():
-        name = gathered.description.name
-        if name in (MARKER_STREAM, DECISION_STREAM):
-            header = StreamDescription(name, "Markers", 1, 0.0, "string")
-            stream = replace(gathered.finish().timed, description=header)
-        else:
-            source = as_input(gathered.description, task, devices)
-            role = roles.get(stream_id) or (source.role if source else "unknown")
-            stream = _shared_stream(recording.streams[stream_id].timed, role)
-        # The journal names streams by id, and the same writer gives the same ids again.
-        writer.add_stream(stream.description.to_xml())
-        times_s, values = stream.times_s - origin_s, stream.values
-        if name in (MARKER_STREAM, DECISION_STREAM):
-            texts = [_shared_text(text, names, origin_s) for text in values[:, 0]]
-            kept = [at for at, text in enumerate(texts) if text]
-            times_s, values = times_s[kept], np.array(texts, object)[kept, None]
-        writer.append(stream_id, times_s, values)
-        for at_s in (0.0, times_s.max(initial=1.0)):
-            writer.note_offset(stream_id, at_s, 0.0)
-    writer.close()
 
+    def __init__(self, recording: Recording, names: Names) -> None:
+        self._recording, self._names = recording, names
+        self._markers = pick_streams(recording.path, lambda key: key not in recording.streams)
+        self._streams = dict(sorted((self._markers | recording.streams).items()))
+        timed = (stream.timed.times_s for stream in self._streams.values())
+        # Whole seconds, since subtracting them rounds no stamp.
+        spans_s = ((each.min(), each.max()) for each in timed if len(each))
+        ends_s = sorted(math.floor(end_s) for span_s in spans_s for end_s in span_s) or [0]
+        # A source that stamps with the date, unknown to its offsets, is far from all the others.
+        self._origins_s = np.array(ends_s)[np.diff(ends_s, prepend=-math.inf) > _ANOTHER_CLOCK_S]
 
-def _shared_stream(stream: TimedStream, role: str) -> TimedStream:
-    """A sensor's name often holds its serial number. A game stream's role is its name."""
-    old = stream.description
-    new = replace(old, name=role, host="", source_id=SIMULATED_SOURCE * old.simulated)
-    return TimedStream(new, stream.times_s, _without_clocks(stream.values))
+    def time_of(self, time_s: float) -> float:
+        return float(self._shifted(np.array([time_s]))[0])
+
+    def part(self, part: Part) -> Part:
+        stream = self._stream(part.stream, part.role)
+        return Part(part.role, stream, part.device and _shared_device(part.device))
+
+    def write(self, path: Path, task: Task, devices: Sequence[Device]) -> None:
+        roles = {each.stream_id: each.role for each in self._recording.entries(StreamAttached)}
+        writer = XdfWriter(path)
+        for key, recorded in self._streams.items():
+            if key in self._markers:
+                stream = self._journal(recorded.timed)
+            else:
+                source = as_input(recorded.description, task, devices)
+                role = roles.get(key) or (source.role if source else "unknown")
+                stream = self._stream(recorded.timed, role)
+            # The journal names streams by id, and the same writer gives the same ids again.
+            stream_id = writer.add_stream(stream.description.to_xml())
+            writer.append(stream_id, stream.times_s, stream.values)
+            for at_s in (0.0, stream.times_s.max(initial=1.0)):
+                writer.note_offset(stream_id, at_s, 0.0)
+        writer.close()
+
+    def _shifted(self, times_s: Floats) -> Floats:
+        eras = np.searchsorted(self._origins_s, times_s + _ANOTHER_CLOCK_S / 2) - 1
+        return np.asarray(times_s - self._origins_s[np.maximum(eras, 0)], np.float64)
+
+    def _stream(self, stream: TimedStream, role: str) -> TimedStream:
+        """A sensor's name often holds its serial number. A game stream's role is its name."""
+        old = stream.description
+        new = replace(old, name=role, host="", source_id=SIMULATED_SOURCE * old.simulated)
+        return TimedStream(new, self._shifted(stream.times_s), _without_clocks(stream.values))
+
+    def _journal(self, stream: TimedStream) -> TimedStream:
+        texts = np.array([self._entry(text) for text in stream.values[:, 0]], object)
+        header = StreamDescription(stream.description.name, "Markers", 1, 0.0, "string")
+        kept = texts.astype(bool)
+        return TimedStream(header, self._shifted(stream.times_s[kept]), texts[kept, None])
+
+    def _entry(self, text: str) -> str | None:
+        entry = ENTRY.validate_json(text)
+        if isinstance(entry, Incident):  # It may quote a stream's name, or an error with a path.
+            return None
+        mission = {"mission": self._names.runs.get(entry.mission, "")}
+        return entry.model_copy(update=self._changes(entry) | mission).model_dump_json()
+
+    def _changes(self, entry: Entry) -> dict[str, Any]:
+        people, runs = self._names.people, self._names.runs
+        match entry:
+            case Started():
+                return {
+                    "started_at": NO_DATE,
+                    "participant": people.get(entry.participant or ""),
+                    "baseline": runs.get(entry.baseline or ""),
+                    "bundle": entry.bundle and BundleReference(location="", hash=entry.bundle.hash),
+                    "task": _without_paths(entry.task),
+                }
+            case StreamAttached():
+                return {"device": entry.device and _shared_device(entry.device)}
+            case Decided():
+                return {
+                    "start_s": self.time_of(entry.start_s),
+                    "end_s": self.time_of(entry.end_s),
+                    "offsets_s": dict.fromkeys(entry.offsets_s, 0.0),
+                }
+            case Stepped():
+                return {"participant": people.get(entry.participant, "")}
+        return {}
 
 
 def _without_clocks(values: NDArray[Any]) -> NDArray[Any]:
@@ -93,40 +134,6 @@ def _without_clocks(values: NDArray[Any]) -> NDArray[Any]:
 def _shared_device(device: Device) -> Device:
     names = {"name": device.signal, "stream_name": device.sensor, "stream_type": "*"}
     return device.model_copy(update=names)
-
-
-def _shared_text(text: str, names: Names, origin_s: float) -> str | None:
-    try:
-        entry = ENTRY.validate_json(text)
-    except ValidationError:
-        return None
-    if isinstance(entry, Incident):  # It may quote a stream's name, or an error with a path.
-        return None
-    changes = _changes(entry, names, origin_s) | {"mission": names.runs.get(entry.mission, "")}
-    return entry.model_copy(update=changes).model_dump_json()
-
-
-def _changes(entry: Entry, names: Names, origin_s: float) -> dict[str, Any]:
-    match entry:
-        case Started():
-            return {
-                "started_at": NO_DATE,
-                "participant": names.people.get(entry.participant or ""),
-                "baseline": names.runs.get(entry.baseline or ""),
-                "bundle": entry.bundle and BundleReference(location="", hash=entry.bundle.hash),
-                "task": _without_paths(entry.task),
-            }
-        case StreamAttached():
-            return {"device": entry.device and _shared_device(entry.device)}
-        case Decided():
-            return {
-                "start_s": entry.start_s - origin_s,
-                "end_s": entry.end_s - origin_s,
-                "offsets_s": dict.fromkeys(entry.offsets_s, 0.0),
-            }
-        case Stepped():
-            return {"participant": names.people.get(entry.participant, "")}
-    return {}
 
 
 def _without_paths(task: Task) -> Task:
