@@ -15,6 +15,7 @@ from cohelm_service.cli import (
     data,
     demo,
     evc,
+    explain,
     features,
     games,
     keys,
@@ -52,6 +53,7 @@ app.command()(results.export)
 app.command()(solving.solve)
 app.command()(evc.evc)
 app.add_typer(bundles.app, name="bundle")
+app.add_typer(explain.app, name="explain")
 app.add_typer(study.app, name="study")
 
 

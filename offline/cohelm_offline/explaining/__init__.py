@@ -1,0 +1,1 @@
+"""Why a controller, or a team, does what it does."""

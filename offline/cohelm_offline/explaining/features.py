@@ -1,0 +1,95 @@
+"""Which inputs move a bundle's evidence in each situation: SHAP values, summed up over windows."""
+
+from typing import Any
+
+import numpy as np
+
+from cohelm_models.arrays import Floats, Ints
+from cohelm_models.bundle import Bundle
+from cohelm_models.decision.chance import seeds_of
+from cohelm_models.decision.drivers import shap_values
+from cohelm_models.decision.inputs import DerivedInputs
+from cohelm_models.decision.provenance import Influence
+from cohelm_models.errors import CohelmError
+from cohelm_models.windows import WindowTable
+
+Influences = dict[str, dict[str, Influence]]
+
+WINDOWS = 150
+"""Drawn for each situation in training."""
+
+
+def influences_on(
+    bundle: Bundle, table: WindowTable, windows: int = WINDOWS, seed: int = 0
+) -> Influences:
+    """By situation, the weightiest input first, over at most so many fully measured `windows`.
+
+    A situation that has none is left out.
+    """
+    _check_explainable(bundle, table)
+    observer, derived = bundle.observers[0], DerivedInputs(bundle.task)
+    rng, found = np.random.default_rng(seeds_of(seed)), {}
+    for situation, name in enumerate(bundle.situations):
+        classifier = observer.classifier_in(situation)
+        measured = table.frame[list(derived.measured_for(classifier.features))].notna().all(axis=1)
+        usable = np.flatnonzero(measured & (table.situations == situation))
+        if len(drawn := rng.permutation(usable)[:windows]):
+            inputs = _inputs_at(table, derived, drawn)
+            rows = np.array([[each[key] for key in classifier.features] for each in inputs])
+            summaries = map(_influence, rows.T, shap_values(classifier, rows).T)
+            pairs = zip(classifier.features, summaries, strict=True)
+            found[name] = dict(sorted(pairs, key=lambda pair: -pair[1].size))
+    if not found:
+        raise CohelmError(
+            "No window of the table has every feature that the classifiers read: "
+            f"{', '.join(derived.measured_for(observer.features))}."
+        )
+    return found
+
+
+def stored_influences(bundle: Bundle) -> Influences:
+    """As training found them."""
+    _check_has_classifiers(bundle)
+    if not bundle.influences:
+        raise CohelmError("This bundle holds no SHAP values. Give a window table as --data.")
+    return {
+        situation: dict(sorted(inputs.items(), key=lambda pair: -pair[1].size))
+        for situation in bundle.situations
+        if (inputs := bundle.influences.get(situation))
+    }
+
+
+def _check_has_classifiers(bundle: Bundle) -> None:
+    if not bundle.classifiers:
+        raise CohelmError(
+            "This bundle has no classifiers to explain. Use the demo bundle, or make one with "
+            "`cohelm train`."
+        )
+
+
+def _check_explainable(bundle: Bundle, table: WindowTable) -> None:
+    _check_has_classifiers(bundle)
+    read = DerivedInputs(bundle.task).measured_for(bundle.observers[0].features)
+    if lacking := [name for name in (*bundle.task.settings, *read) if name not in table.frame]:
+        raise CohelmError(
+            f"The table lacks {', '.join(lacking)}, which the bundle's classifiers need. Give one "
+            "with the columns that the bundle was trained on."
+        )
+    if tuple(table.task.actions) != bundle.situations:
+        raise CohelmError("The table has other actions than the bundle. Read it with its task.")
+
+
+def _inputs_at(table: WindowTable, derived: DerivedInputs, rows: Ints) -> list[dict[str, float]]:
+    features, windows = table.frame[list(table.features)], table.frame["window"].to_numpy()
+    missions = table.frame["mission"].to_numpy()
+    # A mission's first window is its own predecessor: no gauge has moved yet.
+    earlier = rows - ((rows > 0) & (missions[rows] == missions[rows - 1]))
+    now: Any = features.iloc[rows].to_dict("records")
+    before: Any = features.iloc[earlier].to_dict("records")
+    return list(map(derived.of, windows[rows], table.situations[rows], now, before))
+
+
+def _influence(values: Floats, shares: Floats) -> Influence:
+    varies = np.ptp(values) > 0 and np.ptp(shares) > 1e-12
+    direction = np.corrcoef(values, shares)[0, 1] if varies else 0
+    return Influence(round(float(np.abs(shares).mean()), 6), round(float(direction), 3))

@@ -1,0 +1,1 @@
+"""A bundle's report: one page for whoever decides whether to put it in front of people."""
