@@ -74,9 +74,13 @@ export function openMission(horizon) {
   return [missionTiles(), html("div", { class: "beside grow" }, main, side)];
 }
 
+/** A decision lists only the sensors that its bundle missed, so with no bundle it vouches for none. */
+export const judgedSensors = () => (live.study?.bundle ? sensorsInUse() : []);
+
 /** Only what tells that the mission is going well, and nothing of its condition. */
 export function blindMission(horizon) {
   const { mission, task } = live.status;
+  const sensors = judgedSensors().filter((name) => !live.study.session.attempt.without.includes(name));
   const measured = live.decisions.filter(({ missing }) => !missing.length).length;
   const why = html(
     "div",
@@ -87,19 +91,14 @@ export function blindMission(horizon) {
   return [
     tiles(
       ["windows", "Windows decided", `${live.decisions.length} of ${horizon}`],
-      ["measured", "Fully measured", String(measured)],
+      sensors.length > 0 && ["measured", "Fully measured", String(measured)],
       ["score", "Score", String(score())],
       ["action", "At the helm", mission.override ? `You: ${mission.override}` : "The policy"],
     ),
     html(
       "div",
       { class: "beside grow" },
-      panel(
-        "Score and measurement",
-        {},
-        measuredChart({ ...task, horizon, sensors: sensorsInUse() }, live.decisions),
-        why,
-      ),
+      panel("Score and measurement", {}, measuredChart({ ...task, horizon, sensors }, live.decisions), why),
       html("div", { class: "stack" }, streamSummary(live.status)),
     ),
   ];

@@ -27,14 +27,7 @@ export function placeOf({ pilot, row, replaces, simulated }) {
 export function dossierScreen(code) {
   const check = dataCheck(code);
   const person = need(`study/participants/${code}`);
-  if (person.standing === "withdrawn") {
-    const again = button("Erase anything that is left…", () => withdraw(code));
-    return empty(
-      `${code} has withdrawn`,
-      "Their data is erased. Only the code and its place in the schedule are kept.",
-      again,
-    );
-  }
+  if (person.standing === "withdrawn") return stub(code);
   const consent = person.consented_at
     ? `consent version ${person.consent_version}, ${dayAndTime(person.consented_at)}`
     : "no consent yet";
@@ -53,6 +46,15 @@ export function dossierScreen(code) {
     person.rests.length > 0 && panel("Baselines", {}, restsTable(person.rests)),
     check?.recordings.length > 0 && recordingsPanel(check),
   ];
+}
+
+function stub(code) {
+  const { erasure_pending } = need("study/participants").find((person) => person.code === code);
+  if (!erasure_pending) {
+    return empty(`${code} has withdrawn`, "Their data is erased. The code and its place in the schedule are kept.");
+  }
+  const again = button("Finish the erasure…", () => withdraw(code), { class: "danger" });
+  return empty(`Some of ${code}'s data is left`, "Connect the backup drive, and close their files.", again);
 }
 
 function formsPanel(person) {
@@ -98,7 +100,7 @@ function withdraw(code) {
 }
 
 function showErasure({ participant, erased, remaining }) {
-  const title = remaining.length ? `${participant} is erased, but some is left to you` : `${participant} is erased`;
+  const title = remaining.length ? `Some of ${participant}'s data is left to you` : `${participant} is erased`;
   const list = html(
     "details",
     {},

@@ -7,7 +7,7 @@ import { actionName, brief, dayAndTime, fixed, minutes } from "../format.js";
 import { live, redraw } from "../live.js";
 import { blindingButton } from "../parts/blinding.js";
 import { driversPanel } from "../parts/drivers.js";
-import { describeChance } from "../parts/mission.js";
+import { describeChance, judgedSensors } from "../parts/mission.js";
 import { button, empty, facts, heading, link, panel, quiet, table, tiles } from "../parts/widgets.js";
 import { need } from "../replies.js";
 
@@ -46,15 +46,16 @@ export function reviewScreen(id) {
   const score = ["score", "Score", String(picked.score)];
   const happened = happenings(review, pick);
   if (status.blinded) {
+    const sensors = judgedSensors().filter((name) => !review.without.includes(name));
     const chart = panel(
       "Score and measurement",
       { class: "grow" },
-      measuredChart(task, windows, { picked, onPick: pick }),
+      measuredChart({ ...task, sensors }, windows, { picked, onPick: pick }),
       slider,
     );
     return [
       head,
-      tiles(time, score, ["missing", "Not measured", picked.missing.join(", ") || "nothing"]),
+      tiles(time, score, sensors.length > 0 && ["missing", "Not measured", picked.missing.join(", ") || "nothing"]),
       chart,
       happened,
     ];
