@@ -42,7 +42,10 @@ def grid_of(stamps: Floats, nominal_hz: float) -> Grid | None:
     lags_s, ahead = stamps - counts * period_s, 2 * round(_CATCH_UP_S / period_s / 2) + 1
     least_s = minimum_filter1d(lags_s, ahead, mode="nearest", origin=-(ahead // 2))
     steps_s = np.diff(least_s, prepend=least_s[0])
-    is_loss = steps_s > max(0.75 * period_s, 1.25 * float(np.median(lags_s - least_s)))
+    delays_s = lags_s - least_s
+    is_loss = steps_s > max(0.75 * period_s, 1.25 * float(np.median(delays_s)))
+    # A recording may end within a burst, before the samples that would have made up for it.
+    is_loss[-ahead:] &= steps_s[-ahead:] > 1.25 * delays_s.max()
     rows = counts + np.cumsum(np.rint(steps_s * is_loss / period_s).astype(np.int64))
 
     prompt_s, centred = least_s + counts * period_s, rows - rows.mean()

@@ -34,7 +34,7 @@ def test_any_sample_reads_back_to_its_decimals(tmp_path_factory, values, decimal
 @pytest.mark.parametrize("packet", [1, 25])
 @pytest.mark.parametrize("true_hz", [499.9, 500.1])
 def test_lost_samples_keep_their_rows_despite_drift_and_bursts(packet, true_hz):
-    rows = np.delete(np.arange(150_000), np.r_[5000:5025, 90_000:92_000])
+    rows = np.delete(np.arange(150_003), np.r_[5000:5025, 90_000:92_000])
     stamps = 7 + (rows // packet * packet + packet - 1) / true_hz
     grid = grid_of(stamps, 500)
     assert np.abs(grid.rows - rows).max() <= 1
