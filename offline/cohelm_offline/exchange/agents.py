@@ -1,37 +1,37 @@
 """Models and bundles as pomdp-py's agent, environment and planner.
 
-States, actions and observations are pomdp-py's simple ones, holding their names. Everything draws
-from the `random` module, as pomdp-py does.
+States, actions and observations are pomdp-py's simple ones, holding their names, or with visible
+context what `contextual` defines. Everything draws from the `random` module, as pomdp-py does.
 """
 
 import random
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.policy import SELECTED, choose_rule
 from cohelm_models.decision.pomdp import Pomdp, SparseRows
 from cohelm_models.errors import CohelmError
+from cohelm_offline.exchange import contextual
 from cohelm_offline.exchange.candidates import nominal_pomdp
-
-try:
-    import pomdp_py as pomdp_py  # for others too, who thus get the advice below
-    from pomdp_py.utils import templates
-except ModuleNotFoundError:
-    raise CohelmError(
-        'This needs pomdp-py. In cohelm\'s checkout, run: pip install ".[pomdp-py]"'
-    ) from None
-
-Agent: TypeAlias = Any
-Item: TypeAlias = Any
-"""A state, an action or an observation."""
+from cohelm_offline.exchange.following import Follower
+from cohelm_offline.exchange.library import ENDED, Agent, Item, pomdp_py, templates
 
 
 def to_agent(source: Bundle | Pomdp) -> Agent:
     """An agent with a model, or a bundle's nominal one, and its start belief as a histogram."""
+    if isinstance(source, Bundle) and source.context:
+        return pomdp_py.Agent(
+            contextual.start_belief(source),
+            _AnyAction([*map(templates.SimpleAction, source.situations)]),
+            contextual.Transitions(source, source.context),
+            contextual.Observations(source),
+            contextual.Rewards(source.context),
+        )
     pomdp = nominal_pomdp(source) if isinstance(source, Bundle) else source
     states = [*map(templates.SimpleState, pomdp.states)]
     actions = [*map(templates.SimpleAction, pomdp.actions)]
@@ -48,9 +48,13 @@ def to_agent(source: Bundle | Pomdp) -> Agent:
 
 def to_environment(agent: Agent) -> Any:
     """A world that follows the agent's model, in a state drawn from its belief."""
-    states = agent.all_states
-    [state] = random.choices(states, [agent.belief[each] for each in states])
+    [state] = draw_states(agent, 1)
     return pomdp_py.Environment(state, agent.transition_model, agent.reward_model)
+
+
+def draw_states(agent: Agent, count: int) -> list[Item]:
+    chances = agent.belief.get_histogram()
+    return random.choices(list(chances), list(chances.values()), k=count)
 
 
 class ExactBeliefPlanner(pomdp_py.Planner):  # type: ignore[misc]
@@ -61,8 +65,9 @@ class ExactBeliefPlanner(pomdp_py.Planner):  # type: ignore[misc]
 
     def update(self, agent: Agent, real_action: Item, real_observation: Item) -> None:
         models = agent.observation_model, agent.transition_model
+        states = agent.observation_model.states_showing(real_observation)
         belief = pomdp_py.update_histogram_belief(
-            agent.belief, real_action, real_observation, *models
+            agent.belief, real_action, real_observation, *models, next_state_space=states
         )
         if not any(belief.get_histogram().values()):
             raise CohelmError(f"The model rules out {real_observation} after {real_action}.")
@@ -76,13 +81,21 @@ class BundlePlanner(ExactBeliefPlanner):
         self._policy = bundle.policies[bundle.resolve(policy)].policy
         self._shape = bundle.model.start.shape
         self._updated_belief, self._output = None, 0
+        self._follower = bundle.context and Follower(bundle, bundle.context, self._policy)
 
     def update(self, agent: Agent, real_action: Item, real_observation: Item) -> None:
         super().update(agent, real_action, real_observation)
         self._updated_belief = agent.belief
-        self._output = agent.all_observations.index(real_observation) % self._shape[1]
+        if not self._follower:
+            self._output = agent.all_observations.index(real_observation) % self._shape[1]
+        elif real_observation.data != ENDED:
+            self._follower.see(real_observation.data)
 
     def plan(self, agent: Agent) -> Item:
+        chances = self._follower.chances() if self._follower else self._chances(agent)
+        return random.choices(agent.all_actions, chances.tolist())[0]
+
+    def _chances(self, agent: Agent) -> Floats:
         *playing, _ended = (agent.belief[state] for state in agent.all_states)
         belief = np.reshape(playing, self._shape)
         situation = int(belief.sum(axis=1).argmax())
@@ -90,8 +103,8 @@ class BundlePlanner(ExactBeliefPlanner):
         # Any other belief is a new mission's, in which nothing has been seen yet.
         if self._policy.reads == "output" and agent.belief is self._updated_belief:
             held = np.eye(len(held))[self._output]
-        rule = choose_rule(self._policy.vectors, situation, held)
-        return random.choices(agent.all_actions, self._policy.probabilities[situation, rule])[0]
+        rule = choose_rule(self._policy.vectors_at(0, 0, 0), situation, held)
+        return np.asarray(self._policy.probabilities[situation, rule])
 
 
 class _Chances:
@@ -125,6 +138,9 @@ class _Transitions(_Chances, pomdp_py.TransitionModel):  # type: ignore[misc]
 class _Observations(_Chances, pomdp_py.ObservationModel):  # type: ignore[misc]
     def get_all_observations(self) -> list[Item]:
         return self._outcomes
+
+    def states_showing(self, observation: Item) -> None:
+        """Any may, so the belief keeps all that it has."""
 
 
 class _Rewards(pomdp_py.RewardModel):  # type: ignore[misc]

@@ -1,17 +1,23 @@
 """A bundle's model out to another solver, and that solver's policy back in as a candidate."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
+from typing import cast
 
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.candidate import Candidate, ScoreSummary
+from cohelm_models.decision.plan import Plan
 from cohelm_models.decision.policy import SELECTED, Policy
 from cohelm_models.decision.pomdp import Pomdp
 from cohelm_models.errors import CohelmError
+from cohelm_offline.selection.evaluation import guard_of, summarize
+from cohelm_offline.selection.judging import Court, Entrant
 from cohelm_offline.selection.race import choose_policy
 from cohelm_offline.selection.workers import Workers
+from cohelm_offline.selection.worlds import World
 from cohelm_offline.solving.policy_files import read_policy
 from cohelm_offline.training.planning import as_pomdp
 
@@ -23,7 +29,10 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
 def nominal_pomdp(bundle: Bundle) -> Pomdp:
-    """The model to give another solver. State `v * L + l` is level `l` in situation `v`."""
+    """The model to give another solver. State `v * L + l` is level `l` in situation `v`.
+
+    If the bundle has visible context, this is only the average over the contexts that were met.
+    """
     return as_pomdp(bundle.model, list(bundle.task.actions))
 
 
@@ -33,35 +42,56 @@ def add_policy(
     """A bundle with one more candidate, and its scores beside those of the one selected so far.
 
     The file must be solved from `nominal_pomdp`, since it cannot say which state is which. Both
-    policies meet the same luck in the stored posterior models. Only `select` changes the selection.
+    policies meet the same luck in the stored posterior models, with any context that they have.
+    Only `select` changes the selection.
     """
     _check_name(bundle, name)
     file, rival = Path(file), bundle.selected
     policy = _read(bundle, file)
-    scores = choose_policy(
-        {rival: bundle.policies[rival].policy, name: policy},
-        bundle.model,
-        bundle.posterior,
-        horizon=bundle.task.horizon,
-        episodes=ceil(_EPISODES / len(bundle.posterior)),
-        seed=seed,
-        workers=Workers(),
-    ).scores
+    scores = _contest(bundle, {rival: bundle.policies[rival].policy, name: policy}, seed)
     note = (
         f"{name} was added from {file.name}. Over the {len(bundle.posterior):,} stored models its "
         f"median score is {scores[name].median:.2f}, and that of {rival} is "
         f"{scores[rival].median:.2f} (seed {seed})."
     )
     if select:
-        note += f" On request, {name} is selected in place of {rival}."
+        note += f" On request, {name} is selected in place of {rival}, whatever the verdict."
     extended = replace(
         bundle,
         policies=bundle.policies | {name: Candidate(policy, scores=scores[name])},
         selected=name if select else rival,
         provenance=replace(bundle.provenance, notes=(*bundle.provenance.notes, note)),
-        report=f"{bundle.report}\n## Added after training\n\n{note}\n",
+        report=_with_notice(bundle.report, f"Added after training: {note}"),
     )
     return extended, scores
+
+
+def _contest(
+    bundle: Bundle, policies: Mapping[str, Policy | Plan], seed: int
+) -> dict[str, ScoreSummary]:
+    posterior, horizon = bundle.posterior, bundle.task.horizon
+    if context := bundle.context:
+        entrant = Entrant(World(bundle.model, context.nominal, context), policies)
+        court = Court(posterior, context, horizon, seed, Workers())
+        scores = court.scores_of("Scoring", entrant, guard_of(bundle))
+        return {name: summarize(each) for name, each in scores.items()}
+    return choose_policy(
+        cast(Mapping[str, Policy], policies),
+        bundle.model,
+        posterior,
+        horizon=horizon,
+        episodes=ceil(_EPISODES / len(posterior)),
+        seed=seed,
+        workers=Workers(),
+    ).scores
+
+
+def _with_notice(report: str, text: str) -> str:
+    """Above the verdict, which it may overrule."""
+    from cohelm_offline.pages import Notice  # It brings Matplotlib, which nothing else here needs.
+
+    header, closing, rest = report.partition("</header>")
+    return f"{header}{closing}\n{Notice(text).html(2)}{rest}"
 
 
 def _check_name(bundle: Bundle, name: str) -> None:

@@ -11,14 +11,8 @@ from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.chance import key_of
 from cohelm_models.errors import CohelmError
-from cohelm_offline.exchange.agents import (
-    Agent,
-    ExactBeliefPlanner,
-    Item,
-    pomdp_py,
-    to_agent,
-    to_environment,
-)
+from cohelm_offline.exchange.agents import ExactBeliefPlanner, draw_states, to_agent, to_environment
+from cohelm_offline.exchange.library import END, Agent, Item, pomdp_py
 from cohelm_offline.selection.workers import Progress
 
 # On the thesis's model a deeper search decides worse: its random rollouts add only noise.
@@ -34,12 +28,11 @@ class Pomcp(ExactBeliefPlanner):
                 f"POMCP needs at least 1 simulation and 1 step, not {simulations} and {depth}."
             )
         self._simulations, self._depth = simulations, depth
-        self._reward_range = float(np.ptp(np.append(bundle.model.reward, 0)))
+        rewards = bundle.context.layout.rewards if bundle.context else bundle.model.reward
+        self._reward_range = float(np.ptp(np.append(rewards, 0)))
 
     def plan(self, agent: Agent) -> Item:
-        states = agent.all_states
-        chances = [agent.belief[state] for state in states]
-        particles = pomdp_py.Particles(random.choices(states, chances, k=self._simulations))
+        particles = pomdp_py.Particles(draw_states(agent, self._simulations))
         search = pomdp_py.POMCP(
             max_depth=self._depth,
             num_sims=self._simulations,
@@ -73,11 +66,11 @@ def _believing(agent: Agent, belief: Any) -> Agent:
 
 
 def _episode(agent: Agent, planner: Any, horizon: int) -> float:
-    world, ended, score = to_environment(agent), agent.all_states[-1], 0.0
+    world, score = to_environment(agent), 0.0
     for _ in range(horizon):
         action = planner.plan(agent)
         score += world.state_transition(action, execute=True)
-        if world.state == ended:
+        if world.state.data == END:
             break
         observation = world.provide_observation(agent.observation_model, action)
         agent.update_history(action, observation)

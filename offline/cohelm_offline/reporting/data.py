@@ -18,8 +18,8 @@ def data_section(table: WindowTable, particulars: Sequence[Block]) -> Section:
         "People": f"{frame['participant'].nunique():,}" if table.has_participants else "unknown",
         "Missions": f"{len(scores):,}",
         "Windows": f"{len(frame):,}",
-        "Mean score": number(np.nanmean(scores), 1),
-        "SD of the score": number(np.nanstd(scores), 1),
+        "Mean score": number(float(np.nanmean(scores)), 1),
+        "SD of the score": number(float(np.nanstd(scores)), 1),
     }
     return Section("Data", [Facts(facts), *particulars, _ends(table), *_windows(table)])
 
@@ -62,8 +62,8 @@ def split_summary(table: WindowTable, features: Sequence[str], split: Split) -> 
 
 def _ends(table: WindowTable) -> Table:
     missions = table.frame.groupby("mission", sort=False)
-    ends = missions["end"].first() if "end" in table.frame else missions.size() * np.nan
-    ends, lengths = ends.fillna("not recorded").to_numpy(), missions.size().to_numpy()
+    recorded = missions["end"].first() if "end" in table.frame else missions.size() * np.nan
+    ends, lengths = recorded.fillna("not recorded").to_numpy(str), missions.size().to_numpy()
     scores = mission_scores(table)
 
     def row(end: str, rows: Bools) -> list[str]:

@@ -65,7 +65,7 @@ def split_calibration(bundle: Bundle, table: WindowTable, split: Split) -> list[
         evidence[here] = classifier.classify(rows)[0]
     bins = np.searchsorted(np.nanquantile(evidence, np.arange(1, _BINS) / _BINS), evidence)
     meaning = "The belief uses only whether the evidence exceeds 0.5."
-    found = evidence, split.labels * 1.0, split.groups
+    found = evidence, split.labels.astype(float), split.groups
     return _calibration(*found, bins, "Share from the best missions", meaning)
 
 

@@ -37,7 +37,7 @@ def influences_section(influences: Influences) -> Section:
         colours = [_TRENDS[_trend(one)] for one in found]
         axes.barh(range(len(shown)), [one.size for one in found], 0.7, color=colours)
         axes.set(xlim=(0, 1.05 * largest), ylim=(len(shown) - 0.5, -0.5), xlabel="Mean |SHAP|")
-        axes.set_yticks(*((range(len(shown)), shown) if is_first else ([],)))
+        axes.set_yticks(range(len(shown) * is_first), shown * is_first)
         axes.locator_params(axis="x", nbins=3)
         if at == 0:
             keys = [Patch(color=colour, label=trend) for trend, colour in _TRENDS.items()]

@@ -36,7 +36,7 @@ class _Axis(NamedTuple):
     title: str
     columns: Ints
     """For each moment."""
-    count: int
+    width: int
     ticks: dict[float, str]
 
 
@@ -86,8 +86,8 @@ def plan_pictures(
 
     def tally(axis: _Axis) -> Floats:
         """(V, beliefs, columns, A)"""
-        counts = np.zeros((*choices.shape[1:], axis.count, len(actions)))
-        for at, column in np.ndindex(len(actions), axis.count):
+        counts = np.zeros((*choices.shape[1:], axis.width, len(actions)))
+        for at, column in np.ndindex(len(actions), axis.width):
             counts[..., column, at] = (choices[axis.columns == column] == at).sum(axis=0)
         return counts
 
@@ -136,7 +136,7 @@ def _map(actions: Sequence[str], usual: int, axis: _Axis, counts: Floats, captio
     )
 
     def draw(axes: Axes, at: int, is_first: bool) -> None:
-        box = 0, axis.count, 0, 1
+        box = 0, axis.width, 0, 1
         axes.imshow(pixels[at], origin="lower", extent=box, aspect="auto", interpolation="none")
         axes.set_xticks(list(axis.ticks), list(axis.ticks.values()), fontsize=8)
         axes.set(xlabel=axis.title, ylabel="Belief" * is_first, yticks=[0, 0.5, 1] * is_first)

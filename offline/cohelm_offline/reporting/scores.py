@@ -88,7 +88,7 @@ def candidates_section(bundle: Bundle, forecast: Forecast, measure: Measure | No
         axes.hlines(places, low, high, INK, linewidth=0.8, zorder=1)
         axes.barh(places, q75 - q25, 0.6, q25, color=fills, edgecolor=INK, linewidth=0.8, zorder=2)
         axes.vlines(median, places - 0.3, places + 0.3, INK, zorder=3)
-        axes.scatter([each.mean() for each in samples], places, 14, INK, "D", zorder=3)
+        axes.scatter([each.mean() for each in samples], places, 14, INK, marker="D", zorder=3)
         axes.set_yticks(places, labels)
         axes.set(xlabel="Predicted score", ylim=(len(names) - 0.4, -0.6))
         axes.grid(axis="x")

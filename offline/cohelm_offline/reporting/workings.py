@@ -46,7 +46,11 @@ def _model(bundle: Bundle) -> Table:
         f"One window of the nominal model, averaged over {averaged}. Level 1 is the worst",
         ["Situation", "Level", "Reward", "Best level next", "Ends"],
         [
-            [bundle.situations[at[0]], str(at[1] + 1), *(number(each[at], 3) for each in tables)]
+            [
+                bundle.situations[at[0]],
+                str(at[1] + 1),
+                *(number(each.item(at), 3) for each in tables),
+            ]
             for at in np.ndindex(model.reward.shape)
         ],
     )

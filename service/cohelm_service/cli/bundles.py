@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from cohelm_models.errors import CohelmError
 from cohelm_service.cli.models import score_table
 from cohelm_service.cli.output import AsJson, Seed, report
 from cohelm_service.cli.solving import Overwrite, check_free
+
+if TYPE_CHECKING:
+    from cohelm_models.decision.provenance import Verdict
 
 app = typer.Typer(
     help="Look into a bundle, and exchange its model and policies with other solvers.",
@@ -36,6 +39,7 @@ def show(bundle: _Source, as_json: AsJson = False) -> None:
         "features": loaded.features,
         "models": len(loaded.posterior),
         "selected": loaded.selected,
+        "verdict": asdict(loaded.verdict) if loaded.verdict else None,
         "policies": {name: scores.get(name) for name in loaded.policies},
         "notes": origin.notes,
     }
@@ -48,9 +52,21 @@ def show(bundle: _Source, as_json: AsJson = False) -> None:
         *origin.notes,
         f"Simulated scores, pooled over posterior models:\n{score_table(scores)}",
         *([f"Not scored: {', '.join(unscored)}"] if unscored else []),
+        *([_verdict_line(loaded.verdict)] if loaded.verdict else []),
         f"The bundle selects {loaded.selected}.",
     ]
     report(as_json, result, "\n".join(lines))
+
+
+def _verdict_line(verdict: "Verdict") -> str:
+    from cohelm_offline.selection.measure import Measure
+
+    low, high = verdict.interval
+    return (
+        f"Verdict: {verdict.adaptive} {'beats' if verdict.is_won else 'is not shown to beat'} "
+        f"{verdict.fixed}. Gain in {Measure(verdict.risk, verdict.level)}: {verdict.gain:+z.2f} "
+        f"({low:+z.2f} to {high:+z.2f}); no better in {verdict.chance_worse:.0%} of the judgements."
+    )
 
 
 @app.command()
@@ -77,13 +93,21 @@ def export(
         "discount": discount,
         "horizon": loaded.task.horizon,
         "simulated": loaded.simulated,
+        "averaged": loaded.context is not None,
         "situations": loaded.situations,
         "states": pomdp.states,
         "actions": pomdp.actions,
         "observations": pomdp.observations,
     }
     players = " of simulated players" if loaded.simulated else ""
-    report(as_json, result, f"Wrote the model{players}, with {len(pomdp.states)} states, to {out}.")
+    text = f"Wrote the model{players}, with {len(pomdp.states)} states, to {out}."
+    if loaded.context:
+        unseen = ", ".join([*loaded.context.layout.gauges, "the time"])
+        text += (
+            f"\nIt is the average over the contexts met in training, blind to {unseen}, so its "
+            "values are not the bundle's. `bundle add-policy` scores a policy in the full models."
+        )
+    report(as_json, result, text)
 
 
 @app.command()

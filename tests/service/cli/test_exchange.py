@@ -108,7 +108,7 @@ def test_pomcp_is_evaluated_beside_the_others_with_its_own_count():
 
 def test_without_pomdp_py_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "pomdp_py", None)
-    for module in ("agents", "pomcp"):
+    for module in ("library", "contextual", "following", "agents", "pomcp"):
         monkeypatch.delitem(sys.modules, f"cohelm_offline.exchange.{module}", raising=False)
     with pytest.raises(CohelmError, match=r'pip install "\.\[pomdp-py\]"'):
         run("evaluate thesis --policy pomcp")

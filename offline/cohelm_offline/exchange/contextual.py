@@ -1,0 +1,149 @@
+"""A model with visible context as pomdp-py's models, computed on demand.
+
+With the window and the score it has millions of states, but a belief covers only the levels of one
+`Scene`. A mission begins before window 0, which any action spends in the first situation.
+"""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cohelm_models.arrays import Floats
+from cohelm_models.bundle import Bundle
+from cohelm_models.decision.context import Context
+from cohelm_offline.exchange.library import END, ENDED, Item, pomdp_py, templates
+from cohelm_offline.selection.worlds import World
+
+
+class Scene(NamedTuple):
+    """All that is visible once a window is over."""
+
+    window: int
+    situation: int
+    context: int
+    earned: int
+    """The class of that window's reward."""
+    score: float
+
+
+class Standing(NamedTuple):
+    """What a state holds."""
+
+    scene: Scene
+    level: int
+
+
+class Sight(NamedTuple):
+    """What an observation holds."""
+
+    scene: Scene
+    grade: int
+
+
+_OUTSET = Scene(-1, 0, 0, 0, 0.0)
+
+
+def start_belief(bundle: Bundle) -> Item:
+    chances = enumerate(bundle.model.start.sum(axis=0).tolist())
+    return pomdp_py.Histogram({_state(_OUTSET, level): chance for level, chance in chances})
+
+
+class Transitions(pomdp_py.TransitionModel):  # type: ignore[misc]
+    def __init__(self, bundle: Bundle, context: Context) -> None:
+        self._context, self._last = context, bundle.task.horizon - 1
+        self._drift = World(bundle.model, context.nominal, context).drift
+        self._actions = {name: at for at, name in enumerate(bundle.situations)}
+
+    def sample(self, state: Item, action: Item) -> Item:
+        if random.random() < self._ending(state):
+            return templates.SimpleState(END)
+        situation, drift = self._move(state.data, action)
+        level = _draw(drift)
+        reward, parts = self._outcomes(state.data.scene, situation, level)
+        context = 0
+        for chances in parts:
+            context = context * len(chances) + _draw(chances)
+        return _state(self._after(state.data.scene, situation, context, _draw(reward)), level)
+
+    def probability(self, next_state: Item, state: Item, action: Item) -> float:
+        ending = self._ending(state)
+        if END in (state.data, next_state.data):
+            return ending * bool(next_state.data == END)
+        (situation, drift), (scene, level) = self._move(state.data, action), next_state.data
+        if scene != self._after(state.data.scene, situation, scene.context, scene.earned):
+            return 0.0
+        reward, parts = self._outcomes(state.data.scene, situation, level)
+        chance, context = (1 - ending) * drift[level] * reward[scene.earned], scene.context
+        for chances in reversed(parts):
+            context, band = divmod(context, len(chances))
+            chance *= chances[band]
+        return float(chance)
+
+    def _ending(self, state: Item) -> float:
+        if state.data == END or state.data.scene.window >= self._last:
+            return 1.0
+        scene, level = state.data
+        ending = self._context.nominal.ending[scene.situation, scene.context, level]
+        return 0.0 if scene == _OUTSET else float(ending)
+
+    def _move(self, standing: Standing, action: Item) -> tuple[int, Floats]:
+        """The next situation, and the chances of the next level."""
+        if standing.scene == _OUTSET:
+            return 0, np.eye(self._drift.shape[1])[standing.level]
+        situation = self._actions[action.name]
+        return situation, self._drift[situation, standing.level]
+
+    def _outcomes(self, scene: Scene, action: int, level: int) -> tuple[Floats, Sequence[Floats]]:
+        """The chances of the reward, and of each independent part of the next context."""
+        context, tables = self._context, self._context.nominal
+        if scene == _OUTSET:
+            return context.first_reward, [context.start]
+        phase = int(scene.window + 1 >= context.layout.opening)
+        cell = action, scene.situation, scene.context, level
+        return tables.reward[phase][cell], [moves[cell] for moves in tables.gauges]
+
+    def _after(self, scene: Scene, situation: int, context: int, earned: int) -> Scene:
+        score = scene.score + self._context.layout.rewards[earned]
+        return Scene(scene.window + 1, situation, context, earned, score)
+
+
+class Observations(pomdp_py.ObservationModel):  # type: ignore[misc]
+    def __init__(self, bundle: Bundle) -> None:
+        self._grades = bundle.model.observation
+
+    def sample(self, state: Item, action: Item) -> Item:
+        if state.data == END:
+            return templates.SimpleObservation(ENDED)
+        scene, level = state.data
+        return templates.SimpleObservation(
+            Sight(scene, _draw(self._grades[scene.situation, level]))
+        )
+
+    def probability(self, observation: Item, state: Item, action: Item) -> float:
+        if state.data == END or observation.data == ENDED:
+            return float((state.data, observation.data) == (END, ENDED))
+        (scene, level), (seen, grade) = state.data, observation.data
+        return float(self._grades[scene.situation, level, grade]) if scene == seen else 0.0
+
+    def states_showing(self, observation: Item) -> list[Item]:
+        if observation.data == ENDED:
+            return [templates.SimpleState(END)]
+        return [_state(observation.data.scene, level) for level in range(self._grades.shape[1])]
+
+
+class Rewards(pomdp_py.RewardModel):  # type: ignore[misc]
+    def __init__(self, context: Context) -> None:
+        self._worth = context.layout.rewards
+
+    def sample(self, state: Item, action: Item, next_state: Item) -> float:
+        return 0.0 if next_state.data == END else self._worth[next_state.data.scene.earned]
+
+
+def _state(scene: Scene, level: int) -> Item:
+    return templates.SimpleState(Standing(scene, level))
+
+
+def _draw(chances: Floats) -> int:
+    return random.choices(range(len(chances)), chances.tolist())[0]
