@@ -49,13 +49,17 @@ def test_from_the_welcome_to_a_form_whose_answer_outlives_the_daemon(tmp_path, p
 
         [first, *_] = served.get(f"missions/{mission}/review")["windows"]
         assert (first["action"], first["belief"]) == (None, None)
-        assert served.http.get("/api/health").status_code == 409
+        for path in ("health", f"missions/{mission}/drivers"):
+            assert served.http.get(f"/api/{path}").status_code == 409
         served.post("study/unblind", reason="To look.")
         assert served.get(f"missions/{mission}/review")["windows"][0]["action"] == "auto-on"
         assert served.get("health")[0]["policies"][0]["shares"] == {"auto-on": 1}
+        [explained] = served.get(f"missions/{mission}/drivers", window=0)
+        sizes = [abs(driver["contribution"]) for driver in explained["drivers"]]
+        assert sizes[0] == max(sizes) > 0
 
         with httpx.Client(base_url=address, trust_env=False) as stranger:
-            report = stranger.get(served.post("reports", bundle="demo")["url"])
+            report = stranger.get(served.post("reports", bundle="thesis")["url"])
             assert report.headers["content-security-policy"].startswith("sandbox;")
             assert stranger.get("/reports/demo").status_code == 404
             for path in ("/", "/participant/"):
