@@ -61,9 +61,9 @@ def split_summary(table: WindowTable, features: Sequence[str], split: Split) -> 
 
 
 def _ends(table: WindowTable) -> Table:
-    missions = table.frame.groupby("mission", sort=False)
-    recorded = missions["end"].first() if "end" in table.frame else missions.size() * np.nan
-    ends, lengths = recorded.fillna("not recorded").to_numpy(str), missions.size().to_numpy()
+    missions = table.frame.reindex(columns=["mission", "end"]).groupby("mission", sort=False)
+    ends = missions["end"].first().astype("string").fillna("not recorded").to_numpy(str)
+    lengths = missions.size().to_numpy()
     scores = mission_scores(table)
 
     def row(end: str, rows: Bools) -> list[str]:

@@ -37,6 +37,11 @@ def judged_verdict(
             _prospects(verdict, forecast.gains, people),
         ]
     words += _passed_over(bundle, forecast, measure)
+    words.append(
+        "The intervals cover which people happened to take part, and not errors of the model. In "
+        "trials with simulated Firefighter players, the model overrated manual policies that were "
+        "never run, and underrated automatic ones, by 2 to 5 points."
+    )
     caption = "Each dot is one half of the people, with a policy planned for the other half."
     return _opening(bundle, forecast, str(measure), words, caption)
 

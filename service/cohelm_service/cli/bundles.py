@@ -102,7 +102,7 @@ def export(
     players = " of simulated players" if loaded.simulated else ""
     text = f"Wrote the model{players}, with {len(pomdp.states)} states, to {out}."
     if loaded.context:
-        unseen = ", ".join([*loaded.context.layout.gauges, "the time"])
+        unseen = " and ".join([*loaded.context.layout.gauges, "time"])
         text += (
             f"\nIt is the average over the contexts met in training, blind to {unseen}, so its "
             "values are not the bundle's. `bundle add-policy` scores a policy in the full models."
