@@ -34,7 +34,10 @@ class Figures:
         down, levels = math.ceil(len(panels) / across), next(iter(panels.values())).columns
 
         def draw(figure: Figure) -> None:
-            grid = figure.subplots(down, across, sharey=shared, squeeze=False).ravel()
+            gaps = {"hspace": 0.08, "wspace": 0.05}
+            grid = figure.subplots(
+                down, across, sharey=shared, squeeze=False, gridspec_kw=gaps
+            ).ravel()
             for axes, (title, table) in zip(grid, panels.items(), strict=False):
                 self._boxes(axes, table)
                 axes.set_title(title, loc="left", pad=8)

@@ -71,9 +71,9 @@ def overview(comparisons: Mapping[str, Comparison], levels: str) -> Iterator[Blo
         rows = [
             [title, str(test.n), number(test.chi2), p_value(test.p), number(test.kendall_w), answer]
             for title, test in tests.items()
-            for answer in ["not tested" if test.note else "yes" if test.p < LEVEL else "not shown"]
+            for answer in ["not tested" if test.note else "yes" if test.p < LEVEL else "no"]
         ]
-        titles = ["Outcome", "n", "χ²", "p", "Kendall's W", "A difference"]
+        titles = ["Outcome", "n", "χ²", "p", "Kendall's W", "Difference found"]
         strong = {at for at, test in enumerate(tests.values()) if test.p < LEVEL}
         yield Table(f"Do the {levels} differ? (Friedman)", titles, rows, strong)
     elif len(verdicts := {verdict(each) for each in comparisons.values()}) == 1:

@@ -122,7 +122,7 @@ def _events(part: Part, place: Place) -> dict[str, _Column]:
     span_s = place.zero_s + before * task.window_s, times_s[-1]
 
     def seconds(values: "pd.Series[float]", description: str) -> _Column:
-        return _Column(values.to_numpy(np.float64), _TIME_DECIMALS, description, "s")
+        return _Column(np.asarray(values, np.float64), _TIME_DECIMALS, description, "s")
 
     if part.role == "heart" and len(found := beats_in(part, task, *span_s)):
         return {
