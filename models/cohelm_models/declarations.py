@@ -9,6 +9,19 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cohelm_models.errors import CohelmError, describe_faults
 from cohelm_models.files import read_text
+from cohelm_models.respelling import respelt
+
+MAX_TOML_MB = 1
+
+_SLIPS = {
+    r"[\u2018-\u201f\u00ab\u00bb]": "Type straight quotes in place of curly ones",
+    r"[\u00a0\u202f\u200b\ufeff]": "Delete the no-break or invisible space",
+    r'"[^"]*\\': "Put a path with backslashes in 'single quotes'",
+    r"=\s*(True|False|TRUE|FALSE)\b": "Write true and false in lower case",
+    r"=\s*-?\d+,\d": "Write numbers with a decimal point, and no comma",
+    r"^[^=]*=\s*(?!true|false)[^\W\d]": "Put text in quotes",
+}
+"""What a line that TOML refuses most likely suffers from."""
 
 
 class Declaration(BaseModel):
@@ -18,13 +31,29 @@ class Declaration(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        text = read_text(path, limit_mb=1)
+        text = read_text(path, MAX_TOML_MB)
         try:
-            return cls.model_validate(tomllib.loads(text))
+            return cls.from_toml(text)
+        except CohelmError as error:
+            raise CohelmError(f"{path}: {error}") from None
+
+    @classmethod
+    def from_toml(cls, text: str) -> Self:
+        try:
+            return cls.model_validate(respelt(tomllib.loads(text), cls))
         except tomllib.TOMLDecodeError as error:
-            # Quoting the line shows up what an editor hides, such as a no-break space.
-            place = re.search(r"at line (\d+)", str(error))
-            line = text.split("\n")[int(place[1]) - 1 if place else -1]
-            raise CohelmError(f"{path} is not valid TOML: {error}: {line[:80]!a}") from None
+            raise CohelmError(_describe_syntax(error, text)) from None
         except ValidationError as error:
-            raise CohelmError(f"{path}: {describe_faults(error)}") from None
+            raise CohelmError(describe_faults(error)) from None
+        except RecursionError:
+            raise CohelmError("not valid TOML: its brackets are nested too deeply") from None
+        except ValueError as error:
+            raise CohelmError(str(error)) from None
+
+
+def _describe_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1 if place else -1][:200]
+    advice = next((f". {fix}." for slip, fix in _SLIPS.items() if re.search(slip, line)), "")
+    # Quoting the line shows up what an editor hides, such as a no-break space.
+    return f"not valid TOML: {error}: {line[:80]!a}{advice}"

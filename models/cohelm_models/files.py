@@ -10,16 +10,18 @@ from cohelm_models.errors import CohelmError
 def check_size(path: Path, limit_mb: float) -> None:
     size_mb = path.stat().st_size / 1e6
     if size_mb > limit_mb:
-        raise CohelmError(f"{path} holds {size_mb:,.0f} MB, over the limit of {limit_mb:,} MB.")
+        raise CohelmError(f"{path} holds {size_mb:,.1f} MB, over the limit of {limit_mb:,} MB.")
 
 
 def read_text(path: Path, limit_mb: float) -> str:
     check_size(path, limit_mb)
     try:
         return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise CohelmError(
-            f"{path} is not UTF-8 text. Save it again as UTF-8 (in a spreadsheet, as CSV UTF-8)."
+            f"{path} is not UTF-8 text (line {line}): it may be UTF-16, ANSI or a workbook. Save "
+            "it again as UTF-8 (in a spreadsheet, as CSV UTF-8)."
         ) from None
 
 

@@ -4,12 +4,13 @@ from collections.abc import Collection, Mapping
 from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from cohelm_models.declarations import Declaration
-from cohelm_models.task_checks import GAME_KINDS, faults_of
+from cohelm_models.respelling import Usually
+from cohelm_models.task_checks import BUILT_IN_SENSORS, GAME_KINDS, faults_of
 
 TIME_UP = "time"
 QUIT = "quit"
@@ -34,7 +35,7 @@ class Channel(Declaration):
 
     name: str
     tokens: tuple[str, ...] = ()
-    flags: int = 0
+    flags: int = Field(default=0, ge=0, le=1_000)
 
     @property
     def is_text(self) -> bool:
@@ -118,7 +119,7 @@ class Feature(Declaration):
     `change` is its rise over the window and `gauge` its last value.
     """
 
-    kind: str
+    kind: Annotated[str, Usually(lambda: (*GAME_KINDS, *BUILT_IN_SENSORS))]
     of: str
     tokens: tuple[str, ...] = ()
     minus_rest: bool = False
@@ -158,18 +159,18 @@ class Task(Declaration):
 
     format: Literal[1]
     name: str = Field(min_length=1)
-    window_s: PositiveFloat
+    window_s: float = Field(gt=0, le=3_600)
     horizon: PositiveInt
     """Windows in a full mission."""
     rest_s: PositiveFloat
     reward: str
-    settings: dict[str, Setting] = Field(min_length=1)
+    settings: dict[str, Setting] = Field(min_length=1, max_length=100)
     streams: tuple[GameStream, ...] = Field(min_length=1)
     clock: Clock
     endings: dict[str, Ending] = Field(default_factory=dict)
     """The ways to lose. Any mission can also end by `time` or `quit`."""
     screen: Screen = Screen()
-    areas: dict[str, Area] = Field(default_factory=dict)
+    areas: dict[str, Area] = Field(default_factory=dict, max_length=100)
     meters: dict[str, OwnSensor] = Field(default_factory=dict)
     """By the sensor's name, which its features give as their `kind`."""
     features: dict[str, Feature]

@@ -9,15 +9,18 @@ if TYPE_CHECKING:
     from cohelm_models.task import Task
 
 BUILT_IN_SENSORS = ("heart", "gaze")
+BUILT_IN_POLICIES = ("random", "selected", "mdp")
 GAME_KINDS = ("gauge", "change", "count", "falls")
 MOST_ACTIONS = 256
 MOST_WINDOWS = 10_000
+MOST_TICKS = 100_000
+MOST_FEATURES = 500
+MOST_CHANNELS = 1_000
 
 _TAKEN_COLUMNS = {
     *("participant", "mission", "window", "time", "end", "action_probability", "simulated"),
     *("belief", "action", "probability", "observation", "evidence", "fallback"),
 }
-_TAKEN_POLICIES = {"random", "selected", "mdp"}
 _TAKEN_SENSORS = {"game", *GAME_KINDS, "ecg", "rr", "fixations"}
 
 
@@ -36,6 +39,12 @@ def _size(task: "Task") -> Iterator[str]:
         yield f"rest_s is over the limit of {MOST_WINDOWS:,} windows"
     if task.clock.tick_s > task.window_s:
         yield "clock.tick_s is longer than window_s: a window needs a message of the game's"
+    if task.window_s > MOST_TICKS * task.clock.tick_s:
+        yield f"clock.tick_s gives a window more than the limit of {MOST_TICKS:,} ticks"
+    if len(task.features) > MOST_FEATURES:
+        yield f"it has {len(task.features):,} features, over the limit of {MOST_FEATURES}"
+    if len(task.channels) > MOST_CHANNELS:
+        yield f"it has {len(task.channels):,} channels, over the limit of {MOST_CHANNELS:,}"
     if len(task.actions) < actions:
         yield "two actions have the same name: give each setting distinct values, without a -"
 
@@ -46,13 +55,21 @@ def _names(task: "Task") -> Iterator[str]:
     channels = [channel.name for stream in task.streams for channel in stream.channels]
     for name in _repeated(name.lower() for name in columns):
         yield f"{name} names two settings or features, which would share a column"
+    for name, setting in task.settings.items():
+        for value in _repeated(map(str.lower, setting.values)):
+            yield f"{name} has the value {value} twice, as tables ignore letter case"
+        for value in sorted(set(setting.spellings.values()) - set(setting.values)):
+            yield f"a spelling of {name} stands for {value!r}, which is none of its values"
+    for name, area in task.areas.items():
+        if not all(-1 <= low < high <= 2 for low, high in (area.x, area.y)):
+            yield f"the area {name} needs x and y as [from, to], in fractions of the screen"
     for name in _repeated(roles):
         yield f"{name} names two sensors or streams (heart and gaze are built in)"
     for name in _repeated(channels):
         yield f"{name} names two channels"
     for name in sorted(_TAKEN_COLUMNS.intersection(map(str.lower, columns))):
         yield f"{name} is a column of cohelm's own: give that setting or feature another name"
-    for name in sorted(_TAKEN_POLICIES.intersection(task.actions)):
+    for name in sorted(task.actions.keys() & BUILT_IN_POLICIES):
         yield f"{name} is a policy of cohelm's own: give that value another name"
     for name in sorted(_TAKEN_SENSORS.intersection(task.meters)):
         yield f"{name} is a kind of feature or signal of cohelm's own: rename that sensor"

@@ -1,7 +1,8 @@
 """Reading a window table from a CSV file, in our spelling or that of the thesis's Table 3.1."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,11 @@ import pandas as pd
 
 from cohelm_models.arrays import Floats
 from cohelm_models.errors import CohelmError
-from cohelm_models.tables import Sheet, read_sheet
+from cohelm_models.tables import TRUTH, Sheet, read_sheet
 from cohelm_models.task import Task, firefighter_task
 from cohelm_models.title_units import to_seconds, to_unit_of
 from cohelm_models.undeclared_columns import sift_undeclared
-from cohelm_models.windows import IDENTIFIERS, REMARKS, WindowTable
+from cohelm_models.windows import IDENTIFIERS, REMARKS, WindowTable, other_spellings
 
 _ALIASES = {
     "participant": ("sub", "subject", "participant_id", "subject_id"),
@@ -23,7 +24,11 @@ _ALIASES = {
 }
 _DECISIONS = ("belief", "action", "policy", "probability", "observation", "evidence", "fallback")
 _NEVER_FEATURES = ("", "index", "row", "score", "total_score", *_DECISIONS)
-_TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
+_ROUNDED = r"\d([.,]\d+)?E\+\d+"
+_MONTH = (
+    r"(jan|f[eé][bv]|m[aä]r|a[pv]r|ma[iy]|jun|jui|jul|aug|aoû|sep|o[ck]t|nov|d[eé][cz])[a-z]?\.?"
+)
+_DATE = rf"(?i)\d\d?[-. ]+{_MONTH}(-\d+)?|{_MONTH}[- ]\d\d|\d\d?/\d\d?/\d{{4}}"
 
 
 def read_windows(path: Path | str, task: Task | None = None) -> WindowTable:
@@ -43,11 +48,44 @@ def read_windows(path: Path | str, task: Task | None = None) -> WindowTable:
     if "time" in known and "mission" in known and "window" not in known:
         frame["window"] = _windows_from_times(sheet, known["time"], frame, task)
     features, notes = sift_undeclared(sheet, others, frame)
+    notes += _doubts(frame)
     frame = pd.concat([frame, pd.DataFrame(features)], axis="columns")
     try:
-        return WindowTable.from_frame(frame, task, notes)
+        return _counted_from_zero(WindowTable.from_frame(frame, task, notes))
     except CohelmError as error:
         raise CohelmError(f"{path}: {error}") from None
+
+
+def _doubts(frame: pd.DataFrame) -> Iterator[str]:
+    for name in frame.columns.intersection(["participant", "mission"]):
+        if dates := [code for code in frame[name].unique() if re.fullmatch(_DATE, code)]:
+            yield (
+                f"The {name} {dates[0]!r} looks like a code that a spreadsheet made into a date. "
+                "If so, two codes may have become one: open that column as text."
+            )
+    if "window" not in frame:
+        yield "With no window or time column, rows are taken to be in order, with none missing."
+
+
+def _counted_from_zero(table: WindowTable) -> WindowTable:
+    """People count from 1. cohelm's own tables start late only where a recording did."""
+    frame, horizon, notes = table.frame, table.task.horizon, table.notes
+    firsts = frame.groupby("mission")["window"].min()
+    could_be_late = len(firsts) == 1 or "action_probability" in frame
+    if (firsts == 1).all() and (frame["window"].max() == horizon or not could_be_late):
+        frame = frame.assign(window=frame["window"] - 1)
+        notes += ("Every mission starts at window 1, which is read as window 0.",)
+    elif len(late := firsts[firsts > 0]):
+        notes += (
+            f"Missions that lack their first windows: {len(late):,}, such as {late.index[0]}, "
+            f"which starts at window {late.iloc[0]}.",
+        )
+    if len(beyond := frame[frame["window"] >= horizon]):
+        raise CohelmError(
+            f"Mission {beyond['mission'].iloc[0]} has a window {beyond['window'].iloc[0]}, and a "
+            f"full one ends at {horizon - 1}. Number each mission's windows from 0."
+        )
+    return replace(table, frame=frame, notes=notes)
 
 
 def _plain(title: str) -> str:
@@ -107,15 +145,13 @@ def _choose_among_aliases(sheet: Sheet, ranked: list[tuple[str, int, int]]) -> d
 
 def _read_column(sheet: Sheet, at: int, name: str, task: Task) -> Any:
     if name in ("participant", "mission"):
-        if (sheet.cells[at] == "").any():
-            raise sheet.fault(at, "", "but every row needs one.")
-        return sheet.text(at)
+        return _codes(sheet, at, name)
     if name == "window":
         return _whole_numbers(sheet, at, sheet.numbers(at), "not a window number from 0.")
     if name == "end":
         return _choices(sheet, at, {end: end for end in task.end_causes} | {"": None})
     if name == "simulated":
-        return _choices(sheet, at, _TRUTH)
+        return _choices(sheet, at, TRUTH)
     if name in task.settings:
         setting = task.settings[name]
         return _choices(sheet, at, {value: value for value in setting.values} | setting.spellings)
@@ -124,13 +160,25 @@ def _read_column(sheet: Sheet, at: int, name: str, task: Task) -> Any:
     return sheet.numbers(at)
 
 
+def _codes(sheet: Sheet, at: int, name: str) -> "pd.Series[str]":
+    for code in sheet.cells[at].unique():
+        if not code:
+            raise sheet.fault(at, code, "but every row needs one.")
+        if re.fullmatch(_ROUNDED, code):
+            reason = "a code that a spreadsheet rounded as a number. Open that column as text."
+            raise sheet.fault(at, code, reason)
+    codes = sheet.text(at).str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+    # Participants are merged later, with those of any other table.
+    return codes.replace(other_spellings(codes)) if name == "mission" else codes
+
+
 def _choices(sheet: Sheet, at: int, meanings: Mapping[str, Any]) -> "pd.Series[Any]":
     folded = {spelling.lower(): meaning for spelling, meaning in meanings.items()}
-    for cell in sheet.cells[at].unique():
-        if cell.lower() not in folded:
-            expected = dict.fromkeys(str(meaning) for meaning in meanings.values() if meaning)
-            raise sheet.fault(at, cell, f"not one of: {', '.join(expected)}.")
-    return sheet.cells[at].str.lower().map(folded)
+    cells = sheet.text(at).str.lower()
+    if len(wrong := sheet.cells[at][~cells.isin(folded)]):
+        expected = dict.fromkeys(str(each) for each in meanings.values() if each is not None)
+        raise sheet.fault(at, wrong.iloc[0], f"not one of: {', '.join(expected)}.")
+    return cells.map(folded)
 
 
 def _whole_numbers(sheet: Sheet, at: int, values: Floats, reason: str) -> Floats:

@@ -1,6 +1,7 @@
 """The window table: one row for each window of each mission."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,6 +49,10 @@ class WindowTable:
         features = [name for name in task.features if name in frame] + sorted(
             set(frame.columns) - {*IDENTIFIERS, *task.settings, *task.features, *REMARKS}
         )
+        if "participant" in frame and (twins := other_spellings(frame["participant"])):
+            frame = frame.assign(participant=frame["participant"].replace(twins))
+            listed = ", ".join(f"{other} as {usual}" for other, usual in list(twins.items())[:8])
+            notes = [*notes, f"Read as one participant, though typed in two ways: {listed}."]
         frame = frame.assign(mission=_mission_keys(frame))
         if "window" not in frame:
             frame["window"] = _windows_by_row_order(frame["mission"])
@@ -95,6 +100,17 @@ class WindowTable:
         write_table(self.frame, path)
 
 
+def other_spellings(codes: "pd.Series[str]") -> dict[str, str]:
+    """`p1` is `P1`, and a spreadsheet makes 7 of 007. Each maps to its commonest spelling."""
+    usual: dict[str, str] = {}
+    others = {}
+    for code in codes.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
+        bare = re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", str(code)).casefold()
+        if usual.setdefault(bare, code) != code:
+            others[code] = usual[bare]
+    return others
+
+
 def _mission_keys(frame: pd.DataFrame) -> "pd.Series[str]":
     """Run numbers that several participants share become `participant/run`."""
     missions = frame["mission"].astype(str)
@@ -102,9 +118,11 @@ def _mission_keys(frame: pd.DataFrame) -> "pd.Series[str]":
         return missions
     people = frame.groupby("mission")["participant"].nunique()
     shared = people.index[people > 1]
-    for name, rows in frame[frame["mission"].isin(shared)].groupby("mission"):
-        if "window" in rows and rows["window"].is_unique:
-            codes = " and ".join(map(repr, rows["participant"].unique()[:2]))
+    if "window" in frame and len(shared):
+        overlapping = frame["mission"][frame.duplicated(["mission", "window"])]
+        for name in shared.difference(pd.Index(overlapping))[:1]:
+            who = frame["participant"][frame["mission"] == name].unique()
+            codes = " and ".join(map(repr, who[:2]))
             raise CohelmError(f"Mission {name} is shared out between {codes}. Correct that code.")
     return frame["participant"].astype(str) + "/" + missions if len(shared) else missions
 

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cohelm_models import tables
@@ -44,6 +44,7 @@ def test_a_clean_table_keeps_its_values_and_an_empty_cell_is_unmeasured(read):
     [
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace(",1,auto", ",2,auto").replace(",0,manual", ",1,manual"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "sep=,\n" + CLEAN,
         "Firefighter missions, spring\n\n" + CLEAN + "\n,,,,,,,,\n",
@@ -121,6 +122,12 @@ def timed(*missions):
     ("saved", "complaint"),
     [
         ("", "is empty"),
+        (CLEAN.replace("p2", "1.23E+11"), "line 4: participant .* a spreadsheet rounded"),
+        (CLEAN.replace("1.5", "#DIV/0!"), "a spreadsheet's error"),
+        (CLEAN.replace("b,0,", "b,60,"), "Mission b has a window 60"),
+        (CLEAN.replace(",", ";").replace("-2.778", "2,778"), "decimals or thousands"),
+        ('mission,mode,fires,note\na,auto,1,"slow\na,auto,2,\n', "line 2: a quote is left open"),
+        ('mission,mode,fires,note\na,auto,1,"x\ny"\na,semi,2,\n', "line 4: mode is 'semi'"),
         (HEADER, "no windows"),
         (CLEAN.replace("fires", "points"), "no fires column"),
         (CLEAN.replace("auto", "semi"), "line 3: mode is 'semi', not one of: manual, auto"),
@@ -164,7 +171,7 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 
 
 @given(
-    name=st.text('=+-@,;"a1é', min_size=1, max_size=6),
+    name=st.text("=+-@,;\"'a1é", min_size=1, max_size=6),
     values=st.lists(st.floats(allow_infinity=False), min_size=1, max_size=5),
 )
 def test_a_written_table_reads_back_exactly_and_holds_no_formula(tmp_path_factory, name, values):
@@ -177,6 +184,73 @@ def test_a_written_table_reads_back_exactly_and_holds_no_formula(tmp_path_factor
     assert written[0] not in "=+-@" or re.fullmatch("[+-](1+,?1*|,1+)", written)
 
 
+@pytest.mark.parametrize("typed", ["1,200.5", "1.200,5", "1\N{NO-BREAK SPACE}200,5", "1'200.5"])
+def test_thousands_that_cannot_be_decimals_are_read(read, typed):
+    table = read(f"mission;mode;fires;HRn;simulated\na;auto;1;{typed};VRAI\n")
+    assert (table.frame["HRn"][0], table.simulated) == (1200.5, True)
+
+
+@pytest.mark.parametrize(("usual", "other"), [("P1", "p1"), ("007", "7"), ("7", "7.0")])
+def test_a_code_typed_in_two_ways_splits_neither_a_person_nor_a_mission(read, usual, other):
+    def table(last):
+        rows = [f"{code},{code},{at},auto,1" for at, code in enumerate((usual, usual, last))]
+        return read("\n".join(["participant,mission,window,mode,fires", *rows]))
+
+    assert table(other).digest == table(usual).digest
+
+
+@pytest.mark.parametrize(
+    ("saved", "note"),
+    [
+        (CLEAN.replace("p2", "01-mars"), "'01-mars' looks like a code that a spreadsheet made"),
+        (CLEAN.replace("p2", "P1"), "Read as one participant"),
+        (CLEAN.replace("b,0", "b,7"), "such as b, which starts at window 7"),
+        ("mission,mode,fires\na,auto,0\n", "rows are taken to be in order"),
+    ],
+)
+def test_what_is_assumed_is_said(read, saved, note):
+    assert note in " ".join(read(saved).notes)
+    assert not read(CLEAN).notes
+
+
+@settings(max_examples=25)
+@given(order=st.permutations(range(12)), slip=st.sampled_from(["none", "twice", "lost"]))
+def test_shared_run_numbers_in_any_order_are_read_whole_or_refused(tmp_path_factory, order, slip):
+    rows = [f"p{at // 6},{at // 3 % 2},{at % 3},auto,{at}" for at in order]
+    middle = "p0,1,1,auto,4"
+    rows = {"none": rows, "twice": [*rows, middle], "lost": [r for r in rows if r != middle]}[slip]
+    path = tmp_path_factory.getbasetemp() / "runs.csv"
+    path.write_text("\n".join(["participant,run,window,mode,fires", *rows]))
+    if slip == "none":
+        assert read_windows(path).frame["fires"].tolist() == list(range(12))
+    else:
+        with pytest.raises(CohelmError, match=r"Mission p0/1 has (no )?window 1"):
+            read_windows(path)
+
+
+def test_a_workbook_is_named_as_one(tmp_path):
+    with pytest.raises(CohelmError, match="is a workbook"):
+        read_windows(tmp_path / "windows.XLSX")
+
+
+def test_too_many_lines_columns_or_cells_are_refused(read):
+    titles = ",".join(f"c{at}" for at in range(tables.MOST_COLUMNS))
+    for things, saved in {
+        "lines": CLEAN + "\n" * tables.MOST_LINES,
+        "columns": f"{HEADER},{titles}",
+        "cells": CLEAN + "," * tables.MOST_CELLS,
+    }.items():
+        with pytest.raises(CohelmError, match=f"{things}, over the limit"):
+            read(saved)
+
+
+def test_text_is_no_formula_in_a_title_a_mixed_column_or_after_a_semicolon(tmp_path):
+    frame = pd.DataFrame({"=a": [1, "=b"], "é": pd.Categorical(["x;=c", " @d"])})
+    tables.write_table(frame, tmp_path / "out.csv")
+    written = (tmp_path / "out.csv").read_text("utf-8")
+    assert written == "\ufeff'=a,é\n1,x;'=c\n'=b,' @d\n"
+
+
 def test_signed_numbers_are_written_as_they_are(tmp_path):
     labels = pd.DataFrame({"state": ["-1", "+1.5", "-1+1", "=1"]})
     tables.write_table(labels, str(tmp_path / "out.csv"))
@@ -187,5 +261,5 @@ def test_a_participant_typed_in_two_ways_never_splits_a_mission(read):
     named = CLEAN.replace("p1", "Zoé B")
     retyped = named.replace("é B", "e\N{COMBINING ACUTE ACCENT}\N{NO-BREAK SPACE}B", 1)
     assert read(retyped).digest == read(named).digest
-    with pytest.raises(CohelmError, match="Mission a is shared out between 'P1' and 'p1'"):
-        read(CLEAN.replace("p1", "P1", 1))
+    with pytest.raises(CohelmError, match="Mission a is shared out between 'p3' and 'p1'"):
+        read(CLEAN.replace("p1", "p3", 1))

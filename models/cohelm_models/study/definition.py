@@ -3,16 +3,20 @@
 import hashlib
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from cohelm_models.declarations import Declaration
+from cohelm_models.respelling import Usually
 from cohelm_models.study.forms import Form, builtin_forms
 from cohelm_models.study.texts import Name, Text, check_distinct, check_translated
+from cohelm_models.task_checks import BUILT_IN_POLICIES, BUILT_IN_SENSORS
 
 Kind = Literal["consent", "briefing", "sensors", "rest", "mission", "form", "break", "check"]
+MOST_STEPS = 5_000
 
+_Policy = Annotated[str, Usually(lambda: BUILT_IN_POLICIES)]
 _KINDS_WITH = {
     "duration_s": ("rest", "mission", "break"),
     "policy": ("mission",),
@@ -37,9 +41,9 @@ class Step(Declaration):
     text: Text | None = None
     duration_s: float | None = Field(default=None, gt=0, le=86_400)
     """By default a rest and a mission last as long as the task says."""
-    policy: str | None = None
+    policy: _Policy | None = None
     """For practice. A block's mission runs the block's condition."""
-    form: str | None = None
+    form: Annotated[str, Usually(builtin_forms)] | None = None
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
@@ -76,27 +80,20 @@ class Study(Declaration):
     order: Literal["williams", "random"] = "williams"
     counts: Literal["first-complete", "last-complete"] = "first-complete"
     """Which of a block's attempts is analysed."""
-    languages: tuple[Name, ...] = Field(default=("en",), min_length=1)
+    languages: tuple[Name, ...] = Field(default=("en",), min_length=1, max_length=50)
     bundle: str | None = None
-    without: tuple[str, ...] = ()
+    without: tuple[Annotated[str, Usually(lambda: BUILT_IN_SENSORS)], ...] = ()
     backup: Path | None = None
-    conditions: dict[Name, str] = Field(min_length=1, max_length=26)
+    conditions: dict[Name, _Policy] = Field(min_length=1, max_length=26)
     """The policy of each."""
     repeats: int = Field(default=1, ge=1, le=50)
     """How often each participant goes through their order of conditions."""
     opening: tuple[Step, ...] = Field(min_length=1, max_length=100)
     block: tuple[Step, ...] = Field(min_length=1, max_length=100)
     closing: tuple[Step, ...] = Field(min_length=1, max_length=100)
-    forms: dict[Name, Form] = Field(default_factory=dict)
+    forms: dict[Annotated[Name, Usually(builtin_forms)], Form] = Field(default_factory=dict)
     """Once read, it holds the built-in forms that the steps use too, so the hash covers them."""
     screens: dict[Kind | Literal["waiting", "done"], Screen] = Field(default_factory=dict)
-
-    @field_validator("backup")
-    @classmethod
-    def _check_escapes(cls, backup: Path | None) -> Path | None:
-        if any(letter < " " for letter in str(backup)):
-            raise ValueError("TOML read a backslash as an escape. Put the path in 'single quotes'")
-        return backup
 
     @model_validator(mode="after")
     def _complete_and_check(self) -> Self:
@@ -116,6 +113,9 @@ class Study(Declaration):
         return self
 
     def _check_protocol(self) -> None:
+        count = len(self.opening) + self.blocks * len(self.block) + len(self.closing)
+        if count > MOST_STEPS:
+            raise ValueError(f"a session has {count:,} steps, over the limit of {MOST_STEPS:,}")
         kinds = [step.kind for step in (*self.opening, *self.block, *self.closing)]
         if kinds[0] != "consent" or kinds[-1] != "check":
             raise ValueError("the first step must be of kind consent, and the last of kind check")

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import ENTRY, Entry
@@ -11,6 +12,13 @@ from cohelm_models.study.records import Run
 from cohelm_models.study.state import StudyState
 
 DATABASE_FILE = "cohelm.sqlite"
+
+
+class StoredMission(NamedTuple):
+    id: str
+    windows: int
+    end: str | None
+    simulated: bool
 
 
 class StoredStudy(StudyState):
@@ -23,16 +31,22 @@ class StoredStudy(StudyState):
         return self.folder / run.file
 
     def journal(self, mission: str) -> list[Entry]:
-        path = self.folder / DATABASE_FILE
-        # With no write-ahead log there is no writer, and a reader would leave one behind.
-        mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
         query = "SELECT entry FROM journal WHERE mission = ? ORDER BY position"
-        try:
-            with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as database:
-                rows = database.execute(query, [mission]).fetchall()
-        except sqlite3.Error as error:
-            raise CohelmError(f"{path} cannot be read: {error}.") from None
-        return [ENTRY.validate_json(entry) for (entry,) in rows]
+        return [ENTRY.validate_json(entry) for (entry,) in _rows(self.folder, query, mission)]
+
+    def check_unblinded(self) -> None:
+        """For whatever shows the conditions. A rehearsal has nothing to hide."""
+        if self.blinded and not self.frozen.simulated:
+            raise CohelmError(
+                f"The study in {self.folder} is blinded, and this would reveal its conditions. "
+                'Unblind it in the console, or add --unblind "REASON". Either is logged.'
+            )
+
+
+def read_missions(folder: Path) -> list[StoredMission]:
+    """Of any data folder, oldest first."""
+    rows = _rows(folder, 'SELECT id, windows, "end", simulated FROM missions ORDER BY rowid')
+    return [StoredMission(*row) for row in rows]
 
 
 def has_study(folder: Path) -> bool:
@@ -46,3 +60,14 @@ def read_study(folder: Path) -> StoredStudy:
             "`cohelm study rehearse`."
         )
     return stored
+
+
+def _rows(folder: Path, query: str, *values: str) -> list[Any]:
+    path = folder.resolve() / DATABASE_FILE
+    # With no write-ahead log there is no writer, and a reader would leave one behind.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as database:
+            return database.execute(query, values).fetchall()
+    except sqlite3.Error as error:
+        raise CohelmError(f"{path} cannot be read: {error}.") from None

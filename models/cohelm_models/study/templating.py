@@ -2,12 +2,9 @@
 
 import json
 import re
-import tomllib
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from cohelm_models.errors import CohelmError, describe_faults
+from cohelm_models.errors import CohelmError
 from cohelm_models.study.definition import Study
 
 _FOLDER = Path(__file__).with_name("templates")
@@ -41,12 +38,7 @@ def template_text(
 
 
 def study_from(text: str) -> Study:
-    try:
-        return Study.model_validate(tomllib.loads(text))
-    except ValidationError as error:
-        raise CohelmError(describe_faults(error)) from None
-    except tomllib.TOMLDecodeError as error:
-        raise CohelmError(f"A setting holds a character that TOML cannot: {error}") from None
+    return Study.from_toml(text)
 
 
 def _read(path: Path) -> str:

@@ -1,5 +1,6 @@
 """What a participant reads, in each of a study's languages."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Annotated, TypeAlias
 
@@ -21,5 +22,5 @@ def check_translated(what: str, texts: Iterable[Text], languages: Sequence[str])
 
 
 def check_distinct(what: str, names: Sequence[str]) -> None:
-    if repeated := [name for name in names if names.count(name) > 1]:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"two {what} are named {repeated[0]!r}")

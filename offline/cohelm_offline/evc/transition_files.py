@@ -11,8 +11,7 @@ import pandas as pd
 
 from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import check_size
-from cohelm_models.tables import Sheet, read_sheet
+from cohelm_models.tables import TRUTH, Sheet, read_sheet
 from cohelm_offline.evc.batch import Batch, Steps, check_size_of_problem
 
 MAX_FILE_MB = 20
@@ -33,7 +32,6 @@ _TITLES = {
     "count": "count weight",
 }
 _MEANINGS = {title: name for name, titles in _TITLES.items() for title in titles.split()}
-_TRUE, _FALSE = ("1", "true", "yes"), ("0", "false", "no", "")
 
 
 def read_transitions(
@@ -51,8 +49,7 @@ def read_transitions(
         state and action and that of reaching their next state; the table's lowest if either is
         unknown.
     """
-    check_size(Path(path), MAX_FILE_MB)
-    sheet = read_sheet(Path(path), lambda row: len(set(map(_meaning, row)) - {None}))
+    sheet = read_sheet(Path(path), lambda row: len(set(map(_meaning, row)) - {None}), MAX_FILE_MB)
     rows = _read_rows(sheet)
     try:
         return _to_batch(rows, terminal, start, unseen_reward)
@@ -84,7 +81,9 @@ def _read_rows(sheet: Sheet) -> pd.DataFrame:
     """Checked columns under their own names, with each episode in one piece and in order."""
     columns = _find_columns(sheet)
     # Continuous states are refused here, before the work that each distinct label takes.
-    check_size_of_problem(*(sheet.cells[columns[name]].nunique() for name in ("state", "action")))
+    distinct = {name: sheet.cells[columns[name]].nunique() for name in _REQUIRED}
+    # An empty next state is none.
+    check_size_of_problem(max(distinct["state"], distinct["next_state"] - 1), distinct["action"])
     rows = pd.DataFrame({"count": 1.0, "done": False}, index=sheet.cells.index)
 
     def refuse(name: str, wrong: "Bools | pd.Series[bool]", reason: str) -> None:
@@ -96,11 +95,11 @@ def _read_rows(sheet: Sheet) -> pd.DataFrame:
             rows[name] = sheet.numbers(at)
             refuse(name, rows[name].isna(), "but every row needs a number.")
         else:
-            rows[name] = sheet.cells[at].map(cache(_tidy))
+            rows[name] = sheet.text(at).map(cache(_tidy))
     if "done" in columns:
         marks = rows["done"].str.lower()
-        refuse("done", ~marks.isin(_TRUE + _FALSE), "not true or false.")
-        rows["done"] = marks.isin(_TRUE)
+        refuse("done", ~marks.isin(TRUTH), "not true or false.")
+        rows["done"] = marks.map(TRUTH).astype(bool)
     rows.loc[rows["done"] & (rows["next_state"] == ""), "next_state"] = END
     for name in ("state", "action", "next_state", "participant", "episode"):
         if name in rows:
@@ -158,6 +157,8 @@ def _to_batch(
     labels = pd.concat([rows["state"], arrivals])
     check_size_of_problem(labels.nunique(), rows["action"].nunique())
     states, actions = _in_order(labels), _in_order(rows["action"])
+    _check_spellings(states)
+    _check_spellings(actions)
     state, arrival = np.split(states.get_indexer(pd.Index(labels)), 2)
     action = actions.get_indexer(pd.Index(rows["action"]))
     steps = Steps(episodes, state, action, arrival, rows["reward"].to_numpy())
@@ -173,7 +174,7 @@ def _to_batch(
     if not first.any():
         raise CohelmError("No episode starts outside a terminal state. Name a start state.")
 
-    notes += _doubts(states, actions, np.union1d(state, ends))
+    notes += _doubts(states, np.union1d(state, ends))
     return Batch.of(
         steps.tally(shape, counts),
         _rewards(steps, counts, shape, unseen_reward),
@@ -230,18 +231,23 @@ def _rewards(steps: Steps, counts: Floats, shape: tuple[int, ...], unseen: float
     return mean(counts, mean(np.ones_like(counts), guessed))
 
 
-def _doubts(states: "pd.Index[str]", actions: "pd.Index[str]", explained: Ints) -> list[str]:
+def _doubts(states: "pd.Index[str]", explained: Ints) -> list[str]:
     notes = []
     if len(never_left := states.delete(explained)):
         notes.append(
             f"Never left, so assumed to lead anywhere: {_some(never_left)}. If an episode ends "
             "there, name the state as terminal."
         )
-    for labels in (states, actions):
-        bare = labels.str.normalize("NFKC").str.casefold().str.rstrip(".")
-        if len(alike := labels[bare.duplicated(keep=False)]):
-            notes.append(f"Taken as different, though they are spelled alike: {_some(alike)}.")
     return notes
+
+
+def _check_spellings(labels: "pd.Index[str]") -> None:
+    bare = labels.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    if len(alike := labels[bare.duplicated(keep=False)]):
+        raise CohelmError(
+            f"These are spelled alike, and may be one: {_some(alike)}. Spell each in one way, or "
+            "rename those that differ."
+        )
 
 
 def _some(labels: "pd.Index[str]") -> str:

@@ -9,10 +9,12 @@ from typing import TypeAlias
 import pandas as pd
 
 from cohelm_models.errors import CohelmError
+from cohelm_models.tables import WORKBOOK_SUFFIXES
 from cohelm_models.window_files import read_windows
 from cohelm_models.windows import WindowTable
 from cohelm_models.xdf import MAGIC
 from cohelm_offline.importing.casting import Cast, cast_streams
+from cohelm_offline.importing.finding import find_files
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission, cut_missions
 from cohelm_offline.importing.record_files import read_record_file
@@ -23,8 +25,7 @@ from cohelm_offline.importing.xdf_files import XDF_SUFFIXES, read_xdf
 Found: TypeAlias = tuple[Path, RecordedMission | WindowTable]
 Progress: TypeAlias = Callable[[int, int], None]
 
-_TABLE_SUFFIXES = (".csv", ".tsv")
-_DATA_FOLDER_MARK = "cohelm.sqlite"
+_TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
 _SENSOR_TYPES = ("ecg", "gaze", "rr", "ibi")
 
 
@@ -48,11 +49,12 @@ def import_windows(
 ) -> WindowTable:
     """One table from recordings, record files, window tables, and folders of recordings.
 
+    A data folder gives the missions that count, as training from the console does.
     `participant` is for every mission that has no code from cohelm or from its table.
     """
     if isinstance(sources, Path | str):
         sources = [sources]
-    found, notes = read_sources(sources, lab or Lab(), progress)
+    found, notes = read_sources(sources, lab or Lab(), progress, only_counted=True)
     if participant is not None:
         if not (code := participant.strip()):
             raise CohelmError("The participant's code is empty.")
@@ -61,12 +63,15 @@ def import_windows(
 
 
 def read_sources(
-    sources: Iterable[Path | str], lab: Lab, progress: Progress | None = None
+    sources: Iterable[Path | str],
+    lab: Lab,
+    progress: Progress | None = None,
+    *,
+    only_counted: bool = False,
 ) -> tuple[list[Found], list[str]]:
     """Every table and every mission that has a window, and what a reader should know of them."""
-    paths = list(dict.fromkeys(path.resolve() for each in sources for path in _files(Path(each))))
+    paths, notes = find_files(sources, only_counted)
     found: list[Found] = []
-    notes: list[str] = []
     for done, path in enumerate(paths, start=1):
         if is_table(path):
             table = read_windows(path, lab.task)
@@ -162,23 +167,6 @@ def _credited(content: RecordedMission | WindowTable, code: str) -> RecordedMiss
     if content.has_participants:
         return content
     return replace(content, frame=content.frame.assign(participant=code))
-
-
-def _files(source: Path) -> list[Path]:
-    """A folder stands for its missions; a data folder keeps them under `recordings`."""
-    if not source.is_dir():
-        return [source]
-    folder = source / "recordings" if (source / _DATA_FOLDER_MARK).is_file() else source
-    found = [path for path in sorted(folder.rglob("*")) if path.is_file() and _is_recording(path)]
-    if not found:
-        raise CohelmError(f"{source} holds no recordings (*.xdf) and no record files (record_*).")
-    return found
-
-
-def _is_recording(path: Path) -> bool:
-    """macOS leaves a hidden twin beside every file that it copies to a drive."""
-    name = path.name.lower()
-    return name.startswith("record_") or (name.endswith(XDF_SUFFIXES) and not name.startswith("."))
 
 
 def _check_one_task(found: Sequence[Found]) -> None:

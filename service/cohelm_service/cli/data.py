@@ -1,5 +1,7 @@
 """`import`, `simulate` and `replay`: the commands that write a table."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +18,7 @@ from cohelm_service.cli.output import (
     say,
     write_output,
 )
+from cohelm_service.cli.results import _Unblind, _unblinded
 
 if TYPE_CHECKING:
     from cohelm_models.windows import WindowTable
@@ -58,14 +61,15 @@ def import_sources(
             "--remeasure", help="Use today's features and meters, not those in each recording."
         ),
     ] = False,
+    unblind: _Unblind = None,
     as_json: AsJson = False,
 ) -> None:
-    """Turn recordings into a window table."""
+    """Turn recordings into a window table. A data folder gives the missions that count."""
     from cohelm_offline.importing.sources import import_windows
 
     check_apart(out, sources, ["mission", "window"])
     lab = replace(read_lab(config, task), remeasure=remeasure)
-    with progress_bars() as advance:
+    with _studies_unblinded(sources, unblind), progress_bars() as advance:
         table = import_windows(sources, partial(advance, "Reading files"), lab, participant)
     _write_windows(table, out, as_json)
 
@@ -111,6 +115,7 @@ def replay(
     ] = None,
     config: LabFile = None,
     task: TaskFile = None,
+    unblind: _Unblind = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -124,7 +129,8 @@ def replay(
         say(f"The bundle {bundle} was trained on simulated players.")
     notes: list[str] = []
     lab = read_lab(config, task) if config or task else None
-    decisions = replaying.replay(source, loaded, policy, seed, lab, notes.append)
+    with _studies_unblinded([source], unblind):
+        decisions = replaying.replay(source, loaded, policy, seed, lab, notes.append)
     write_output(decisions, out)
     for note in notes:
         say(note)
@@ -138,6 +144,18 @@ def replay(
     }
     kind = " on simulated missions" * simulated
     report(as_json, result, f"Wrote {len(decisions):,} decisions{kind} to {out}.")
+
+
+@contextmanager
+def _studies_unblinded(sources: Iterable[Path], reason: str | None) -> Iterator[None]:
+    from cohelm_models.study.reading import has_study
+    from cohelm_offline.importing.finding import data_folder_of
+
+    with ExitStack() as stack:
+        for folder in map(data_folder_of, sources):
+            if folder and has_study(folder):
+                stack.enter_context(_unblinded(folder, None, reason))
+        yield
 
 
 def _write_windows(table: "WindowTable", out: Path, as_json: bool) -> None:

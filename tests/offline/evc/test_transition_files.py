@@ -90,8 +90,16 @@ def test_an_ending_in_a_living_state_leaves_that_state_alive(read):
     assert "time limits" in batch.notes[0]
 
 
-def test_labels_that_differ_only_in_case_are_pointed_out(read):
-    assert "Go, go" in read(HEADER, "x,go,0,x", "x,Go,0,x").notes[0]
+def test_labels_that_differ_only_in_case_are_refused(read):
+    with pytest.raises(CohelmError, match="may be one: Go, go"):
+        read(HEADER, "x,go,0,x", "x,Go,0,x")
+
+
+def test_a_french_spreadsheet_gives_the_same_batch(read):
+    french = read(DONE.replace(",", ";"), "a;'+1 step;0,5;b;FAUX", "b;'+1 step;1 200,5;c;VRAI")
+    clean = read(DONE, "a,+1 step,0.5,b,false", "b,+1 step,1200.5,c,true")
+    assert (french.states, french.actions) == (clean.states, clean.actions)
+    assert np.array_equal(french.rewards, clean.rewards)
 
 
 @pytest.mark.parametrize(

@@ -79,10 +79,8 @@ def test_tables_and_record_files_join_only_if_they_have_the_same_settings(record
         import_windows([mission, table])
 
 
-def test_only_a_data_folder_is_narrowed_to_its_recordings(record, tmp_path):
+def test_a_folder_stands_for_all_that_is_under_it(record, tmp_path):
     (tmp_path / "recordings").mkdir()
     record(record_lines(10), "recordings/record_a.txt")
     record(record_lines(10), "record_b.txt")
     assert len(import_windows(str(tmp_path)).frame) == 2
-    (tmp_path / "cohelm.sqlite").touch()
-    assert len(import_windows(tmp_path).frame) == 1
