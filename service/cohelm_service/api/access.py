@@ -1,4 +1,4 @@
-"""Who may use the API or the game: holders of the token, on this machine, and no other web page."""
+"""Who may use the API or the game: holders of a token, and no other web page."""
 
 import secrets
 from pathlib import Path
@@ -7,10 +7,11 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from cohelm_service.addresses import LOCAL_NAMES
 from cohelm_service.private_files import lasting_secret
 
 MAX_BODY_BYTES = 16_384
-_LOCAL_NAMES = ("127.0.0.1", "localhost")
+_PARTICIPANTS_PATHS = ("/participant/", "/api/participant/")
 _RESPONSE_HEADERS = {
     "content-security-policy": "default-src 'self'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
@@ -37,7 +38,11 @@ def folder_token(folder: Path, name: str = "token") -> str:
 
 
 class LocalOnly:
-    """Refuses what a foreign page could send, by a rebound name or across origins."""
+    """Refuses what a foreign page could send, by a rebound name or across origins.
+
+    Plain HTTP must not carry the operator's token between machines, so an address that others can
+    reach serves only the participant.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -50,14 +55,19 @@ class LocalOnly:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = None if scope["type"] == "lifespan" else _refusal(Headers(scope=scope))
+        refusal = None if scope["type"] == "lifespan" else _refusal(scope)
         await (refusal or self._app)(scope, receive, send_with_headers)
 
 
-def _refusal(headers: Headers) -> JSONResponse | None:
+def _refusal(scope: Scope) -> JSONResponse | None:
+    headers = Headers(scope=scope)
     host = headers.get("host", "")
-    if host.partition(":")[0] not in _LOCAL_NAMES:
-        return JSONResponse({"detail": f"Use {' or '.join(_LOCAL_NAMES)} as the host."}, 403)
+    names = list(LOCAL_NAMES)
+    if f"{scope['path']}/".startswith(_PARTICIPANTS_PATHS):
+        names.append(scope["server"][0])
+    if host.partition(":")[0] not in names:
+        advice = f"Use {' or '.join(dict.fromkeys(names))} as the host."
+        return JSONResponse({"detail": advice}, 403)
     if headers.get("origin", f"http://{host}") != f"http://{host}":
         return JSONResponse({"detail": "Requests from other web pages are refused."}, 403)
     if "transfer-encoding" in headers:

@@ -1,4 +1,4 @@
-"""The two pages that may frame, or be framed by, another program on this machine."""
+"""The two pages that may frame, or be framed by, another program's."""
 
 from pathlib import Path
 
@@ -8,9 +8,12 @@ from starlette.types import Scope
 from cohelm_service.api.pages import Pages
 
 _THIS_MACHINE = "http://127.0.0.1:* http://localhost:*"
-MAY_BE_FRAMED = f"default-src 'self'; frame-ancestors {_THIS_MACHINE}"
-"""For the game, whose page does nothing for a framer that does not already hold its token."""
 MAY_FRAME = f"default-src 'self'; frame-src {_THIS_MACHINE}; frame-ancestors 'none'"
+
+
+def may_be_framed(controller: str) -> str:
+    """For the game, whose page does nothing for a framer that does not already hold its token."""
+    return f"default-src 'self'; frame-ancestors {_THIS_MACHINE} http://{controller}:*"
 
 
 class PagesUnder(Pages):

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from cohelm_service.addresses import EVERY_ADDRESS, LOOPBACK
 from cohelm_service.api.access import folder_token, with_token
 from cohelm_service.api.app import create_app
 from cohelm_service.api.server import serving
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.daemon import Daemon
+from cohelm_service.streams.lsl import look_on
 from cohelm_service.study.desk import Desk
 
 
@@ -24,6 +26,12 @@ class Service:
     def console_url(self) -> str:
         return with_token(self.url, self.token)
 
+    def participant_url(self, listen: str) -> str:
+        """The participant's page, as a browser reaches it that can reach `listen`."""
+        url = self.url if listen == EVERY_ADDRESS else self.url.replace(LOOPBACK, listen)
+        token = folder_token(self.daemon.folder, "participant-token")
+        return with_token(f"{url}/participant", token)
+
 
 @contextmanager
 def running_service(
@@ -33,9 +41,10 @@ def running_service(
     study: Path | None = None,
     amendment: str | None = None,
 ) -> Iterator[Service]:
+    look_on(config.lsl_peers)
     with Daemon(folder, config, bundle) as daemon:
         desk, token = Desk(daemon, study, amendment), folder_token(daemon.folder)
-        with serving(create_app(daemon, desk, token), config.port) as url:
+        with serving(create_app(daemon, desk, token), config.port, config.listen) as url:
             try:
                 yield Service(daemon, desk, url, token)
             finally:

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveFloat, field_validator
 
 from cohelm_models.declarations import Declaration
+from cohelm_models.errors import CohelmError
 from cohelm_models.task import firefighter_task
+from cohelm_service.link.keys import check_keyed
 from cohelm_service.link.protocol import DEFAULT_ADDRESS
 
 HOST = "127.0.0.1"
@@ -49,7 +51,8 @@ class BridgeConfig(Declaration):
     @field_validator("link")
     @classmethod
     def _check_link(cls, link: str) -> str:
-        port = link.removeprefix(f"tcp://{HOST}:")
-        if port == link or not port.isdecimal() or not 0 < int(port) <= 65535:
-            raise ValueError(f"{link} is not an address on this machine like {DEFAULT_ADDRESS}")
+        try:
+            check_keyed(link)
+        except CohelmError as error:
+            raise ValueError(str(error)) from None
         return link

@@ -40,6 +40,9 @@ def game(
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="For the page; 0 takes any that is free.")
     ] = 0,
+    listen: Annotated[
+        str, typer.Option(help="For the page: 0.0.0.0 in a container that publishes its port.")
+    ] = "127.0.0.1",
     population: Annotated[str, typer.Option(help="Of the simulated player: lab or crowd.")] = "lab",
     speed: Speed = 1.0,
     fast_rest: Annotated[bool, typer.Option("--fast-rest", help="Hurry through rests.")] = False,
@@ -63,7 +66,7 @@ def game(
     if simulated:
         player = SimulatedGame(seed, population)
         hosting = hosting_simulated(
-            link, None if headless else port, player, speed, fast_rest, faults
+            link, None if headless else port, player, speed, fast_rest, faults, listen
         )
     elif speed != 1 or fast_rest or faults or population != "lab":
         raise CohelmError(
@@ -71,7 +74,7 @@ def game(
             "Add --simulated or --headless."
         )
     else:
-        hosting = hosting_person(link, port, seed, _report_ready if for_demo else None)
+        hosting = hosting_person(link, port, seed, _report_ready if for_demo else None, listen)
 
     with suppress(KeyboardInterrupt), hosting as hosted:
         if url := hosted.page_url:

@@ -5,6 +5,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from cohelm_models.task import firefighter_task
+from cohelm_service.addresses import LOOPBACK, host_of
 from cohelm_service.game.controls import Controls
 from cohelm_service.game.frame import setting
 from cohelm_service.game.host import Host, slice_length_s
@@ -24,12 +25,16 @@ class Hosted:
 
 @contextmanager
 def hosting_person(
-    link: str, port: int, seed: int, on_ready: Callable[[], None] | None = None
+    link: str,
+    port: int,
+    seed: int,
+    on_ready: Callable[[], None] | None = None,
+    listen: str = LOOPBACK,
 ) -> Iterator[Hosted]:
     controls = Controls()
     game = PersonsGame(seed, controls, on_ready)
     stage = Stage(setting(simulated=False, frame_s=STEP_S), controls)
-    with stage.open(port) as url, GameClient(link, game.name, url) as client:
+    with stage.open(port, listen, host_of(link)) as url, GameClient(link, game.name, url) as client:
         host = Host(
             game,
             client,
@@ -49,12 +54,13 @@ def hosting_simulated(
     speed: float,
     fast_rest: bool,
     faults: Sequence[Fault] = (),
+    listen: str = LOOPBACK,
 ) -> Iterator[Hosted]:
     """With no port, there is no page."""
     task = firefighter_task()
     broadcast = SpoiltBroadcast(game, task, faults) if faults else None
     stage = Stage(setting(simulated=True, frame_s=slice_length_s(speed) / speed), None)
-    page = nullcontext() if port is None else stage.open(port)
+    page = nullcontext() if port is None else stage.open(port, listen, host_of(link))
     with page as url, GameClient(link, game.name, url) as client:
         watch = (lambda situation: stage.show(game.present(situation))) if url else None
         host = Host(game, client, task, speed, fast_rest, watch=watch, broadcast=broadcast)

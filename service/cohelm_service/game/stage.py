@@ -12,8 +12,9 @@ from starlette.routing import Mount, Router, WebSocketRoute
 from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from cohelm_service.addresses import LOOPBACK
 from cohelm_service.api.access import LocalOnly, is_token, new_token, with_token
-from cohelm_service.api.framing import MAY_BE_FRAMED, PagesUnder
+from cohelm_service.api.framing import PagesUnder, may_be_framed
 from cohelm_service.api.server import serving
 from cohelm_service.game.controls import Controls
 from cohelm_service.game.frame import Frame
@@ -38,11 +39,14 @@ class Stage:
         self._wakers: list[Callable[[], object]] = []
 
     @contextmanager
-    def open(self, port: int) -> Iterator[str]:
-        """Serve while the block runs, and give it the page's address."""
-        pages = PagesUnder(MAY_BE_FRAMED, _PAGE)
+    def open(self, port: int, listen: str = LOOPBACK, controller: str = LOOPBACK) -> Iterator[str]:
+        """Serve while the block runs, and give it the page's address.
+
+        The participant's page may frame it, from this machine or from the `controller` host.
+        """
+        pages = PagesUnder(may_be_framed(controller), _PAGE)
         routes = [WebSocketRoute("/play", self._attend), Mount("/", pages)]
-        with serving(LocalOnly(Router(routes)), port) as url:
+        with serving(LocalOnly(Router(routes)), port, listen) as url:
             yield with_token(url, self._token)
 
     def show(self, frame: Frame) -> None:

@@ -9,11 +9,13 @@ import zmq
 from zmq.utils import z85
 
 from cohelm_models.errors import CohelmError
+from cohelm_service.addresses import LOCAL_NAMES, host_of
 from cohelm_service.link.sockets import has_message
 from cohelm_service.private_files import lasting_secret
 
 KEY_PATTERN = "^[0-9a-fA-F]{64}$"
 GAME_KEY_VARIABLE = "COHELM_GAME_KEY"
+_RETRY_MS = 1000
 
 
 def game_key_file() -> Path:
@@ -35,9 +37,24 @@ def parse_key(text: str, where: str) -> bytes:
     return bytes.fromhex(text)
 
 
+def check_keyed(address: str) -> None:
+    """Refuse a controller on another machine that could not prove who it is."""
+    if host_of(address) not in LOCAL_NAMES and "#" not in address:
+        raise CohelmError(
+            f"{address} is not an address on this machine, so it needs the controller's key. Give "
+            "the whole address that `cohelm serve` prints, with the # and what follows it."
+        )
+
+
 def secure_client(socket: "zmq.Socket[bytes]", address: str) -> str:
     """Encrypt if the address ends in `#` and the controller's key. Gives the address without it."""
     endpoint, has_key, key = address.partition("#")
+    if host_of(address) not in LOCAL_NAMES:
+        check_keyed(address)
+        # After a cut cable, TCP alone would wait up to minutes before it tried again.
+        socket.set(zmq.HEARTBEAT_IVL, _RETRY_MS)
+        socket.set(zmq.HEARTBEAT_TIMEOUT, 3 * _RETRY_MS)
+        socket.set(zmq.CONNECT_TIMEOUT, _RETRY_MS)
     if has_key:
         socket.set(zmq.CURVE_SERVERKEY, parse_key(key, "The address, after its #,"))
         secret = secret_key(game_key_file())

@@ -1,6 +1,7 @@
 """A lab's configuration file."""
 
 from functools import cached_property
+from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -12,8 +13,11 @@ from cohelm_models.signals.devices import Device
 from cohelm_models.signals.inputs import StreamChoice, roles
 from cohelm_models.signals.registry import check_measures, load_meter
 from cohelm_models.task import Screen, Task, firefighter_task
+from cohelm_service.addresses import LOOPBACK
 from cohelm_service.link.keys import KEY_PATTERN
 from cohelm_service.link.protocol import DEFAULT_ADDRESS
+
+_Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=253)]
 
 
 class LabConfig(Declaration):
@@ -24,6 +28,10 @@ class LabConfig(Declaration):
     """The lab's own code, as `file.py:Class`. Nothing but this file may point at any."""
     port: int = Field(default=8577, ge=0, le=65535)
     """For the console and the API. 0 takes any free port."""
+    listen: str = LOOPBACK
+    """An address of this machine, at which others get the participant's page and nothing else."""
+    lsl_peers: tuple[_Host, ...] = Field(default=(), max_length=16)
+    """The other machines on which to look for streams."""
     link: str = DEFAULT_ADDRESS
     allowed_games: tuple[Annotated[str, Field(pattern=KEY_PATTERN)], ...] = ()
     """Public keys. With any, the link is encrypted and closed to all others."""
@@ -32,6 +40,11 @@ class LabConfig(Declaration):
     screen: Screen | None = None
     streams: dict[str, StreamChoice] = Field(default_factory=dict)
     devices: tuple[Device, ...] = ()
+
+    @field_validator("listen")
+    @classmethod
+    def _check_address(cls, listen: str) -> str:
+        return str(IPv4Address(listen))
 
     @field_validator("meters")
     @classmethod

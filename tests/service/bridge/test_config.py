@@ -37,7 +37,7 @@ def test_the_manual_s_example_is_read_and_steers_nothing_until_it_is_edited(tmp_
         ("message_port = 70000", "message_port"),
         ("mesage_port = 1337", "mesage_port"),
         ('link = "tcp://lab-pc:5577"', "not an address on this machine"),
-        ('link = "tcp://127.0.0.1:"', "not an address on this machine"),
+        ('link = "tcp://127.0.0.1:"', "not an address like"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, complaint):

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from cohelm_models.errors import CohelmError
-from cohelm_service.streams.lsl import SESSION_VARIABLE, loopback_configuration
+from cohelm_service.streams.lsl import SESSION_VARIABLE, configuration
 
 FIND_OWN_OUTLET = """
 outlet = pylsl.StreamOutlet(pylsl.StreamInfo("probe", "Test", 1, 0, "float32", "probe"))
@@ -70,4 +70,4 @@ def test_every_process_of_the_demo_stays_on_loopback(tmp_path, lab_environment):
 @pytest.mark.parametrize("session", ["", "a b", "a ; comment", "a\nSessionID = b", "a\n"])
 def test_a_session_that_would_break_the_configuration_is_refused(session):
     with pytest.raises(CohelmError, match=SESSION_VARIABLE):
-        loopback_configuration(session)
+        configuration(session)
