@@ -11,6 +11,7 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.task import firefighter_task
 from cohelm_models.window_files import read_windows
 from cohelm_models.windows import WindowTable
+from cohelm_service.cli.data import simulate
 
 CLEAN = """participant,mission,window,mode,alarms,HRn,fires,dtank,end
 p1,a,0,manual,on,1.5,0,-2.778,time
@@ -226,6 +227,11 @@ def test_shared_run_numbers_in_any_order_are_read_whole_or_refused(tmp_path_fact
     else:
         with pytest.raises(CohelmError, match=r"Mission p0/1 has (no )?window 1"):
             read_windows(path)
+
+
+def test_no_table_is_simulated_that_would_be_too_large_to_read(tmp_path):
+    with pytest.raises(CohelmError, match="over the limit of 5,000"):
+        simulate("random", tmp_path / "out.csv", people=10**9)
 
 
 def test_a_workbook_is_named_as_one(tmp_path):

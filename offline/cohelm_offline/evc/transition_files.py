@@ -81,9 +81,8 @@ def _read_rows(sheet: Sheet) -> pd.DataFrame:
     """Checked columns under their own names, with each episode in one piece and in order."""
     columns = _find_columns(sheet)
     # Continuous states are refused here, before the work that each distinct label takes.
-    distinct = {name: sheet.cells[columns[name]].nunique() for name in _REQUIRED}
-    # An empty next state is none.
-    check_size_of_problem(max(distinct["state"], distinct["next_state"] - 1), distinct["action"])
+    distinct = {name: len(set(sheet.cells[columns[name]]) - {""}) for name in _REQUIRED}
+    check_size_of_problem(max(distinct["state"], distinct["next_state"]), distinct["action"])
     rows = pd.DataFrame({"count": 1.0, "done": False}, index=sheet.cells.index)
 
     def refuse(name: str, wrong: "Bools | pd.Series[bool]", reason: str) -> None:

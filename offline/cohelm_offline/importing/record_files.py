@@ -30,7 +30,8 @@ def read_record_file(path: Path) -> Recording:
         except CohelmError as error:
             if line_number == len(lines) and numbers:
                 break  # The game died in the middle of its last line.
-            raise CohelmError(f"{path}, line {line_number}: {error}") from None
+            advice = "" if numbers else " (if it is a window table, end its name in .csv)"
+            raise CohelmError(f"{path}, line {line_number}: {error}{advice}") from None
         if numbers and row[0][0] > numbers[-1][0]:
             raise CohelmError(
                 f"{path}, line {line_number}: the game's clock goes back after "

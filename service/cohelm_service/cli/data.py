@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cohelm_models.errors import CohelmError
 from cohelm_service.cli.output import (
     AsJson,
     Seed,
@@ -23,6 +24,9 @@ from cohelm_service.cli.results import _Unblind, _unblinded
 if TYPE_CHECKING:
     from cohelm_models.windows import WindowTable
     from cohelm_offline.importing.lab import Lab
+
+MOST_SIMULATED = 5_000
+"""Missions. The table of many more would be too large to read back."""
 
 _Out = Annotated[Path, typer.Option(help="The CSV file to write.")]
 LabFile = Annotated[
@@ -88,6 +92,10 @@ def simulate(
     from cohelm_models.bundle import load_bundle
     from cohelm_offline import simulating
 
+    if people * missions > MOST_SIMULATED:
+        raise CohelmError(
+            f"That makes {people * missions:,} missions, over the limit of {MOST_SIMULATED:,}."
+        )
     check_apart(out, [], ["mission", "window", "action_probability", "simulated"])
     with progress_bars() as advance:
         table = simulating.simulate(
@@ -176,6 +184,7 @@ def _write_windows(table: "WindowTable", out: Path, as_json: bool) -> None:
     report(
         as_json,
         result,
-        f"Wrote {len(table.frame):,} windows of {len(scores):,} {kind}{'s' * (len(scores) > 1)} "
-        f"to {out}. Mean score: {scores.mean():.1f}.",
+        f"Wrote {len(table.frame):,} window{'s' * (len(table.frame) > 1)} of "
+        f"{len(scores):,} {kind}{'s' * (len(scores) > 1)} to {out}. "
+        f"Mean score: {scores.mean():.1f}.",
     )
