@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError
+from cohelm_models.respelling import Usually
 from cohelm_models.signals.gaze_meters import FixationMeter, GazeLayout, GazeMeter, RawGazeMeter
 from cohelm_models.signals.heart_meters import EcgMeter, HeartMeter, RrMeter
 from cohelm_models.signals.own_meter import OwnMeter
@@ -46,7 +47,7 @@ class Device(Declaration):
     """How to know a sensor's stream, and how to read its samples."""
 
     name: str = Field(min_length=1)
-    signal: str
+    signal: Annotated[str, Usually(lambda: _SIGNAL_KEYS)]
     """`ecg`, `rr`, `gaze`, `fixations`, or the name of one of the task's own sensors."""
 
     stream_name: str | tuple[str, ...] = "*"

@@ -24,11 +24,7 @@ class Dataset:
     def __init__(self, folder: Path) -> None:
         self.stored = read_study(folder)
         self.study = self.stored.study
-        if self.stored.blinded and not self.stored.frozen.simulated:
-            raise CohelmError(
-                "The study is blinded, and this would reveal its conditions. Unblind it in the "
-                'console, or add --unblind "REASON". Either is logged.'
-            )
+        self.stored.check_unblinded()
         self.people = list(self.stored.participants.values())
         self.attempts = [(person, each) for person in self.people for each in person.attempts]
         self.journals = {each.id: self.stored.journal(each.id) for _, each in self.attempts}

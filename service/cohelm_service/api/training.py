@@ -6,11 +6,10 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
+from cohelm_models.counting import counted_in, judge_missions
 from cohelm_models.errors import CohelmError
 from cohelm_service.api.access import new_token
 from cohelm_service.missions.daemon import Daemon
-from cohelm_service.missions.station import STOPPED
-from cohelm_service.missions.store import INTERRUPTED
 from cohelm_service.training.runs import Run, TrainingRequest
 from cohelm_service.training.trainer import Trainer
 
@@ -69,13 +68,7 @@ def training_router(daemon: Daemon, reports: Reports) -> APIRouter:
         counted: list[str] | None = http.app.state.desk.counted_missions()
         if counted is not None:
             return counted
-        whole = [
-            each
-            for each in daemon.store.missions()
-            if each.windows and each.end not in (None, STOPPED, INTERRUPTED)
-        ]
-        # Simulated players are never mixed with real ones.
-        return [each.id for each in [each for each in whole if not each.simulated] or whole]
+        return counted_in(judge_missions(daemon.store.missions()))
 
     @router.get("/training")
     def training(http: Request) -> Training:

@@ -6,6 +6,7 @@ from pydantic import Field, PositiveFloat, field_validator
 
 from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError
+from cohelm_models.respelling import Usually
 from cohelm_models.task import firefighter_task
 from cohelm_service.link.keys import check_keyed
 from cohelm_service.link.protocol import DEFAULT_ADDRESS
@@ -20,7 +21,7 @@ _Int8 = Annotated[int, Field(strict=True, ge=-128, le=127)]
 class Actions(Declaration):
     """How the game takes actions. The original's table and port are unpublished: no defaults."""
 
-    codes: dict[str, _Int8]
+    codes: dict[Annotated[str, Usually(lambda: firefighter_task().actions)], _Int8]
     port: Annotated[_Port, Field(ge=1)] | None = None
     """Where the game listens. Without it, the codes go to LSL alone."""
 

@@ -19,7 +19,7 @@ from cohelm_service.cli.output import (
     say,
     write_output,
 )
-from cohelm_service.cli.results import _Unblind, _unblinded
+from cohelm_service.cli.results import Unblind, unblinded
 
 if TYPE_CHECKING:
     from cohelm_models.windows import WindowTable
@@ -65,7 +65,7 @@ def import_sources(
             "--remeasure", help="Use today's features and meters, not those in each recording."
         ),
     ] = False,
-    unblind: _Unblind = None,
+    unblind: Unblind = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn recordings into a window table. A data folder gives the missions that count."""
@@ -123,7 +123,7 @@ def replay(
     ] = None,
     config: LabFile = None,
     task: TaskFile = None,
-    unblind: _Unblind = None,
+    unblind: Unblind = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -162,7 +162,7 @@ def _studies_unblinded(sources: Iterable[Path], reason: str | None) -> Iterator[
     with ExitStack() as stack:
         for folder in map(data_folder_of, sources):
             if folder and has_study(folder):
-                stack.enter_context(_unblinded(folder, None, reason))
+                stack.enter_context(unblinded(folder, None, reason))
         yield
 
 

@@ -13,7 +13,7 @@ from cohelm_service.cli.output import AsJson, Seed, progress_bars, report, say
 
 _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's data folder.")]
 _Out = Annotated[Path | None, typer.Option(help="A new folder; by default one inside DIR.")]
-_Unblind = Annotated[
+Unblind = Annotated[
     str | None,
     typer.Option(metavar="REASON", help="Needed while the study is blinded, and logged."),
 ]
@@ -23,14 +23,14 @@ _MOST_LETTERS = 2000
 def analyze(
     folder: _Folder,
     out: _Out = None,
-    unblind: _Unblind = None,
+    unblind: Unblind = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Compare a study's conditions, in a report with figures and tables."""
     from cohelm_offline.analysis.report import analyze as analyze_study
 
-    with _unblinded(folder, out, unblind), progress_bars() as progress:
+    with unblinded(folder, out, unblind), progress_bars() as progress:
         found = analyze_study(folder, out, seed, progress)
     _warn_if_outside(folder, found.report.parent)
     result = {
@@ -66,13 +66,13 @@ def export(
     tables_only: Annotated[
         bool, typer.Option("--tables-only", help="Only the CSV tables, with no BIDS or signals.")
     ] = False,
-    unblind: _Unblind = None,
+    unblind: Unblind = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a study as a BIDS dataset, with tidy tables and their dictionary."""
     from cohelm_offline.exporting.dataset import export as export_study
 
-    with _unblinded(folder, out, unblind), progress_bars() as progress:
+    with unblinded(folder, out, unblind), progress_bars() as progress:
         done = export_study(folder, out, shareable, tables_only, progress)
     for note in done.notes:
         say(note)
@@ -96,7 +96,7 @@ def export(
 
 
 @contextmanager
-def _unblinded(folder: Path, out: Path | None, reason: str | None) -> Iterator[None]:
+def unblinded(folder: Path, out: Path | None, reason: str | None) -> Iterator[None]:
     """A look at a study that is still under way leaves its console blind."""
     from cohelm_models.study.log import Reblinded, Unblinded
     from cohelm_models.study.reading import read_study

@@ -9,10 +9,12 @@ from pydantic import Field, field_validator
 
 from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError
+from cohelm_models.respelling import Usually
 from cohelm_models.signals.devices import Device
 from cohelm_models.signals.inputs import StreamChoice, roles
 from cohelm_models.signals.registry import check_measures, load_meter
 from cohelm_models.task import Screen, Task, firefighter_task
+from cohelm_models.task_checks import BUILT_IN_SENSORS
 from cohelm_service.addresses import LOOPBACK
 from cohelm_service.link.keys import KEY_PATTERN
 from cohelm_service.link.protocol import DEFAULT_ADDRESS
@@ -38,7 +40,9 @@ class LabConfig(Declaration):
     publish_decisions: bool = False
     """Off by default, since other hosts can reach an LSL outlet whatever its scope."""
     screen: Screen | None = None
-    streams: dict[str, StreamChoice] = Field(default_factory=dict)
+    streams: dict[Annotated[str, Usually(lambda: BUILT_IN_SENSORS)], StreamChoice] = Field(
+        default_factory=dict
+    )
     devices: tuple[Device, ...] = ()
 
     @field_validator("listen")

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from cohelm_models.counting import INTERRUPTED
 from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.policy import RANDOM, SELECTED
 from cohelm_models.errors import CohelmError
@@ -23,7 +24,7 @@ from cohelm_service.missions.plan import Plan
 from cohelm_service.missions.shelf import Shelf
 from cohelm_service.missions.station import Station
 from cohelm_service.missions.status import Status, status_of
-from cohelm_service.missions.store import INTERRUPTED, Store
+from cohelm_service.missions.store import Store
 from cohelm_service.streams.decision_outlet import DecisionOutlet
 from cohelm_service.streams.discovery import Discovery
 

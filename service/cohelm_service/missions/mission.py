@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
+from cohelm_models.counting import INTERRUPTED
 from cohelm_models.decision.controller import FALLBACK_AFTER, Controller
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import (
@@ -30,7 +31,6 @@ from cohelm_service.link.protocol import Ack, End, Phase
 from cohelm_service.missions.applied import AppliedSettings
 from cohelm_service.missions.intake import Intake
 from cohelm_service.missions.recorder import LINGER_S, Recorder
-from cohelm_service.missions.store import INTERRUPTED
 from cohelm_service.missions.trouble import trouble_of
 
 # Watchdogs, in seconds of wall time.

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from cohelm_models.counting import STOPPED
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Entry, Stepped
 from cohelm_models.task import Task
@@ -21,7 +22,6 @@ from cohelm_service.streams.discovery import Discovery
 from cohelm_service.streams.inlet import Inlet
 from cohelm_service.streams.lsl import local_clock_s
 
-STOPPED = "stopped"
 BASELINE_LIFE_S = 30 * 60
 _WAY_OUT = "Put that right, or start without that sensor."
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from cohelm_models.counting import INTERRUPTED, STOPPED
 from cohelm_models.decision.controller import Controller
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Baseline, Stepped, StudyPlace
@@ -15,8 +16,8 @@ from cohelm_service.missions.assignment import Assignment, new_id, rest_file
 from cohelm_service.missions.plan import Plan, unmeasurable
 from cohelm_service.missions.rest import resting_roles
 from cohelm_service.missions.shelf import Shelved
-from cohelm_service.missions.station import BASELINE_LIFE_S, STOPPED
-from cohelm_service.missions.store import INTERRUPTED, Store
+from cohelm_service.missions.station import BASELINE_LIFE_S
+from cohelm_service.missions.store import Store
 from cohelm_service.study.logbook import seconds_since
 from cohelm_service.study.rig import Rig
 
