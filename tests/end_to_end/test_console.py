@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from playwright.sync_api import expect
 
+from cohelm_models.bundle import load_bundle
 from tests.end_to_end.pages import Console, held_mid_mission
 from tests.processes import result_of, serving, started
+
+REPORT = "<script>document.write('A script ran')</script><h1>A report</h1>"
 
 
 def test_an_operator_runs_a_mission_with_no_study(page, tmp_path):
@@ -47,6 +52,7 @@ def test_an_operator_runs_a_mission_with_no_study(page, tmp_path):
 @pytest.fixture
 def rehearsed(page, tmp_path):
     result_of("study", "rehearse", "--participants=2", "--longest=30", "--data", tmp_path)
+    replace(load_bundle("demo"), report=REPORT).save(tmp_path / "bundles" / "borrowed")
     with serving(tmp_path) as served:
         page.goto(served.console)
         yield served
@@ -75,8 +81,8 @@ def test_an_operator_looks_back_over_a_study(page, rehearsed, tmp_path):
     console.open("Training")
     page.click("#train")
     expect(page.locator("#screen")).to_contain_text("trained-1")
-    page.click("#bundles [href$='/demo']")
-    expect(page.frame_locator("#report").locator("body")).to_contain_text("simulated")
+    page.click("#bundles [href$='/borrowed']")
+    expect(page.frame_locator("#report").locator("body")).to_have_text("A report")
 
     console.open("Participants")
     page.get_by_role("link", name="SIM1").click()

@@ -7,7 +7,7 @@ import { latest } from "../replies.js";
 import { panel, quiet, table } from "./widgets.js";
 
 /** Bars share one scale until a contribution outgrows it, so that windows can be compared. */
-const USUAL_REACH = 0.15;
+const USUAL_REACH = 0.08;
 
 export function driversPanel(mission, decisions, wanted, shown = 5) {
   const isClassified = wanted?.evidence != null;
@@ -20,11 +20,11 @@ export function driversPanel(mission, decisions, wanted, shown = 5) {
   const aside = html("strong", { id: "evidence" }, fixed(decision?.evidence, 2));
   const largest = explained?.drivers.slice(0, shown) ?? [];
   const reach = Math.max(USUAL_REACH, ...largest.map(({ contribution }) => Math.abs(contribution)));
-  const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
+  const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(3)}`;
   const columns = [
     ["Driven by", ({ title }) => html("span", { title }, title), "clipped"],
-    ["Value", ({ value }) => brief(value), "figure"],
-    ["", ({ contribution }) => signedBar(contribution / reach), "narrow"],
+    ["Value", ({ value }) => value !== null && brief(value), "figure"],
+    ["", ({ contribution }) => signedBar(contribution / reach)],
     ["Push", ({ contribution }) => signed(contribution), "figure"],
   ];
   const body = largest.length

@@ -101,16 +101,20 @@ function progress({ name, stage, done, total, stages_done, elapsed_s }) {
   );
 }
 
-function outcome({ name, state, error, selected }) {
-  if (state === "done")
-    return html(
-      "p",
-      { id: "trained", class: "done" },
-      verdict(true, `${name} is trained, and selects ${selected}. `, link("Read its report", "training", name)),
-    );
-  return warnings([
-    state === "cancelled" ? `The training of ${name} was cancelled.` : `${name} could not be trained. ${error}`,
-  ]);
+function outcome({ name, state, error, selected, notes }) {
+  if (state === "cancelled") return warnings([`The training of ${name} was cancelled.`]);
+  if (state === "failed") return warnings([`${name} could not be trained. ${error}`]);
+  const words = verdict(
+    true,
+    `${name} is trained, and selects ${selected}. `,
+    link("Read its report", "training", name),
+  );
+  return html(
+    "p",
+    { id: "trained", class: "done" },
+    words,
+    notes.map((note) => html("small", {}, message(note))),
+  );
 }
 
 function bundlesPanel(shelf, runs) {
