@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import ENTRY, Entry
@@ -67,7 +68,8 @@ def _rows(folder: Path, query: str, *values: str) -> list[Any]:
     # With no write-ahead log there is no writer, and a reader would leave one behind.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as database:
+        # Not `as_uri`: SQLite refuses the host that it gives a Windows network drive.
+        with closing(sqlite3.connect(f"file:{quote(str(path))}?{mode}", uri=True)) as database:
             return database.execute(query, values).fetchall()
     except sqlite3.Error as error:
         raise CohelmError(f"{path} cannot be read: {error}.") from None

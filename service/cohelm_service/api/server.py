@@ -45,9 +45,8 @@ def listener(host: str, port: int) -> socket.socket:
         opened = socket.create_server((str(IPv4Address(host)), port))
     except (OSError, AddressValueError) as error:
         if isinstance(error, OSError) and error.errno != errno.EADDRNOTAVAIL:
-            raise CohelmError(
-                f"Port {port} is not free ({error.strerror}). Give another."
-            ) from None
+            reason = str(error.strerror).partition(" (")[0]
+            raise CohelmError(f"Port {port} is not free ({reason}). Give another.") from None
         raise CohelmError(
             f"{host} is not an IPv4 address of this machine. Give one that `ipconfig` or "
             "`ip address` shows."

@@ -22,6 +22,10 @@ def _check(
     return Check(name=name, title=title, verdict=verdict, detail=detail, remedy=remedy)
 
 
+def absent(role: str) -> str:
+    return f"No {role} stream is found."
+
+
 def sensor_stream(
     role: str, glimpse: Glimpse | None, fault: str | None, busy_s: float | None
 ) -> Check:
@@ -37,7 +41,7 @@ def _sensor_finding(
     if glimpse is None:
         return (
             "fail",
-            f"No {role} stream is found.",
+            absent(role),
             "Switch the sensor on and start its LSL program.",
         )
     flow = glimpse.flow
@@ -109,7 +113,7 @@ def game_stream(
     if fault:
         return _check(role, title, "fail", fault, "Correct that, or close the other game.")
     if glimpse is None:
-        return _check(role, title, "fail", f"No {role} stream is found.", "Start the game.")
+        return _check(role, title, "fail", absent(role), "Start the game.")
     if playing_s is None:
         return _check(role, title, "standby", "Found. A game sends only during missions.")
     if min(glimpse.silent_s, playing_s) > SILENT_AFTER_S:

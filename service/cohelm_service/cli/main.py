@@ -14,6 +14,7 @@ from cohelm_service.cli import (
     conform,
     data,
     demo,
+    doctor,
     evc,
     explain,
     features,
@@ -37,6 +38,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(serve.serve)
+app.command()(doctor.doctor)
 app.command()(games.game)
 app.command()(bridge.bridge)
 app.command()(conform.conform)

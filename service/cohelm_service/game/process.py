@@ -47,7 +47,12 @@ class GameProcess:
 
     def _start(self) -> None:
         self._process = subprocess.Popen(
-            self._command, stdout=subprocess.PIPE, text=True, start_new_session=True
+            self._command,
+            stdout=subprocess.PIPE,
+            text=True,
+            # Ctrl-C is for the demo, which ends the game once the recording is closed.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         # On Windows, Ctrl-C cannot interrupt the reading of a pipe.
         self._reader = threading.Thread(target=self._read, name="game reports")

@@ -35,6 +35,16 @@ from cohelm_service.link.sockets import EARLIER_FRAME, LAST_FRAME, has_message
 _MESSAGES_A_POLL = 100
 
 
+def check_address(address: str, is_guarded: bool) -> None:
+    if not re.fullmatch(r"tcp://[\d.]+:\d{1,5}", address):
+        raise CohelmError(f"{address} is not an address like {DEFAULT_ADDRESS}.")
+    if not (address.startswith("tcp://127.0.0.1:") or is_guarded):
+        raise CohelmError(
+            f"Other machines could reach {address}, so it needs encryption. List the games' "
+            "keys, from `cohelm key` on their machines, as allowed_games in the configuration."
+        )
+
+
 class GameLink:
     """Holds one desired state, and keeps one game up to date with it.
 
@@ -46,13 +56,7 @@ class GameLink:
         self, address: str, task: Task, secret: bytes | None = None, allowed: Collection[str] = ()
     ) -> None:
         """With a `secret` key the link is encrypted, and open only to the `allowed` keys."""
-        if not re.fullmatch(r"tcp://[\d.]+:\d{1,5}", address):
-            raise CohelmError(f"{address} is not an address like {DEFAULT_ADDRESS}.")
-        if not (address.startswith("tcp://127.0.0.1:") or (secret and allowed)):
-            raise CohelmError(
-                f"Other machines could reach {address}, so it needs encryption. List the games' "
-                "keys, from `cohelm key` on their machines, as allowed_games in the configuration."
-            )
+        check_address(address, is_guarded=bool(secret and allowed))
         self._task = task
         # A context has room for one doorkeeper.
         self._context = zmq.Context()

@@ -63,6 +63,7 @@ class Discovery:
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="discovery", daemon=True)
         self.survey = Survey()
+        self.rounds = 0
         self.keep_working_inlets = False
         """Set while measuring, when a better stream is no reason to leave one that works."""
 
@@ -84,6 +85,7 @@ class Discovery:
                 self.survey = self._bind(previous.inlets)
             except Exception:
                 log.exception("Looking for streams failed; trying again.")
+            self.rounds += 1
             self._stopping.wait(_PAUSE_S)
 
     def _look(self) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.signals.inputs import Input
-from cohelm_service.streams.lsl import lsl
+from cohelm_service.streams.lsl import known_peers, lsl
 from cohelm_service.streams.recent import Recent
 
 CONNECT_TIMEOUT_S = 2.0
@@ -41,6 +41,9 @@ class Inlet:
         self._batch = 8 if self._is_text else 512
         self._inlet = lsl().StreamInlet(info, as_numpy=True)
         self._inlet.open_stream(CONNECT_TIMEOUT_S)
+        if len(known_peers()) > 1:
+            # Another machine's stamps mean nothing here until the first estimate has come.
+            self._inlet.time_correction(CONNECT_TIMEOUT_S)
         self.refresh_offset()
 
     @property

@@ -33,6 +33,8 @@ def test_paths_start_from_the_configuration_and_a_given_task_goes_first(lab):
         ("lab.toml", '"]', '"]\n[streams.heart]', "is none of eeg, sorting-game"),
         ("lab.toml", '"]', f'"]{DEVICE}signal = "ekg"', "ekg, which is none of ecg, rr"),
         ("lab.toml", '"]', f'"]{DEVICE}signal = "eda"\nchannels = [0]', r"no \[meters.eda\]"),
+        ("lab.toml", '"]', '"]\nlsl_peers = ["a} ; b"]', "lsl_peers.0"),
+        ("lab.toml", '"]', '"]\nlisten = "lab-pc"', "listen: Expected 4 octets"),
         ("band_power.py", "import numpy", "import nmpy", r"'nmpy' \(band_power.py, line 3\)"),
         ("band_power.py", "FLAT_UV = 0.5", "FLAT_UV = = 0.5", "SyntaxError.*line 7"),
         ("task.toml", '"theta_db"', '"theta"', "none of the eeg measures: theta_db, alpha_db"),

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from cohelm_models.errors import CohelmError
-from cohelm_service.streams.lsl import SESSION_VARIABLE, configuration
+from cohelm_service.streams.lsl import SESSION_VARIABLE, configuration, look_on, lsl
 
 FIND_OWN_OUTLET = """
 outlet = pylsl.StreamOutlet(pylsl.StreamInfo("probe", "Test", 1, 0, "float32", "probe"))
@@ -52,6 +52,29 @@ def test_lsl_stays_on_loopback_in_the_session_of_real_devices(tmp_path, lab_envi
     output, reached = traced([sys.executable, "-c", THROUGH_COHELM], tmp_path, environment)
     assert output == "default"
     assert reached == {"127.0.0.1"}
+
+
+def test_a_named_peer_is_asked_directly_and_nobody_else(tmp_path, lab_environment):
+    code = "from cohelm_service.streams.lsl import look_on; look_on(['127.0.0.9'])\n"
+    output, reached = traced(
+        [sys.executable, "-c", code + THROUGH_COHELM], tmp_path, lab_environment
+    )
+    assert output == "default"
+    assert reached == {"127.0.0.1", "127.0.0.9"}
+
+
+@pytest.mark.parametrize(
+    "peer", ["224.0.0.183", "255.255.255.255", "0.0.0.0", "127.255.255.255", "4026531839"]
+)
+def test_a_peer_that_is_many_machines_is_refused(peer):
+    with pytest.raises(CohelmError, match="not one machine"):
+        look_on([peer])
+
+
+def test_peers_that_come_too_late_are_not_silently_ignored():
+    lsl()
+    with pytest.raises(CohelmError, match="cannot change"):
+        look_on(["127.0.0.9"])
 
 
 def test_the_trace_would_show_multicast(tmp_path, lab_environment):
