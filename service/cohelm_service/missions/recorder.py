@@ -35,13 +35,14 @@ class Recorder:
         )
         self._current: dict[str, int] = {}
         self._inputs: list[int] = []
+        self._lacking_offset: set[str] = set()
         self._flushed_s = self._offsets_noted_s = -math.inf
 
     def attach(self, role: str, header_xml: str) -> int:
         """Record a stream, and get its id in the file."""
         self._current[role] = self._writer.add_stream(header_xml)
         self._inputs.append(self._current[role])
-        self._offsets_noted_s = -math.inf
+        self._lacking_offset.add(role)
         return self._current[role]
 
     def push(self, role: str, stamps: Floats, values: NDArray[Any]) -> None:
@@ -58,16 +59,20 @@ class Recorder:
 
     def keep_up(self, now_s: float, offsets_s: Mapping[str, float]) -> None:
         """Write what has gathered, if it is time to."""
-        if self.fault or now_s - self._flushed_s < _FLUSH_EVERY_S:
+        is_first = not self._lacking_offset.isdisjoint(offsets_s)
+        if self.fault or (now_s - self._flushed_s < _FLUSH_EVERY_S and not is_first):
             return
         self._flushed_s = now_s
-        if now_s - self._offsets_noted_s >= _OFFSETS_EVERY_S:
+        if is_first or now_s - self._offsets_noted_s >= _OFFSETS_EVERY_S:
             self._offsets_noted_s = now_s
             self._writer.note_boundary()
             for stream_id in (self._markers, self._decisions):
                 self._writer.note_offset(stream_id, now_s, 0.0)
             for role, stream_id in self._current.items():
-                self._writer.note_offset(stream_id, now_s, offsets_s.get(role, 0.0))
+                # A guess of 0 would misdate every sample from another machine.
+                if role in offsets_s:
+                    self._writer.note_offset(stream_id, now_s, offsets_s[role])
+                    self._lacking_offset.discard(role)
         self._write(self._writer.flush)
 
     def close(self) -> None:
