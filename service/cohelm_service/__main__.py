@@ -1,5 +1,5 @@
 """`python -m cohelm_service` is the cohelm command."""
 
-from cohelm_service.cli.main import main
+from cohelm_service.cli.entry import run
 
-main()
+run()

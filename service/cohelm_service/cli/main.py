@@ -1,7 +1,6 @@
 """The cohelm command. Each subcommand imports what it needs only when it runs."""
 
 import io
-import signal
 import sys
 from typing import Annotated
 
@@ -73,13 +72,7 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    # A request to stop, or a closed terminal, then closes recordings as Ctrl-C does.
-    for stop in signal.Signals:
-        if (
-            stop.name in ("SIGTERM", "SIGHUP", "SIGBREAK")
-            and signal.getsignal(stop) == signal.SIG_DFL
-        ):
-            signal.signal(stop, signal.default_int_handler)
+    pass
 
 
 def main() -> None:
