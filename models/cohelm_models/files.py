@@ -32,6 +32,10 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{path.name}.draft")
     try:
         yield draft
-        draft.replace(path)
+        try:
+            draft.replace(path)
+        except PermissionError as error:  # Windows replaces no file that is open.
+            advice = f"{error.strerror}. If another program has it open, close it there"
+            raise PermissionError(error.errno, advice, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)

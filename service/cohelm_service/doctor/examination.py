@@ -55,3 +55,5 @@ def _examine_lab(
         yield ports.own_link(lab)
     if can_read:
         yield from streams.seen_afresh(lab, ready)
+    else:
+        yield Finding("streams", "note", "They are checked once liblsl and the kernels work.")

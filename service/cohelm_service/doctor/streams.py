@@ -60,7 +60,7 @@ def _listen(discovery: Discovery, lab: LabConfig) -> Survey:
 
 def _finding(check: Check, lab: LabConfig, ready: bool) -> Finding:
     if check.verdict != "fail":
-        return Finding(check.name, "ok", check.detail)
+        return Finding(check.name, "ok" if check.verdict == "pass" else "note", check.detail)
     if check.detail != verdicts.absent(check.name):
         return Finding(check.name, "fault", check.detail, check.remedy)
     fix = f"{check.remedy}{_ELSEWHERE}"
