@@ -281,8 +281,8 @@ class Mission:
         if self._link.connected:
             # A game that acknowledges would have said so, if it had done more than pause.
             return shown if shown == TIME_UP or not self._settings_seen.is_confirmed else None
-        # In a study, a lost game must not pass for a participant who gave up, which would count.
-        lost = INTERRUPTED if self.started.study else QUIT
+        # A lost game or a cut cable must not pass for a participant who gave up, which would count.
+        lost = INTERRUPTED if self.started.study or self._settings_seen.is_confirmed else QUIT
         return shown or (lost if self.game_silent_s >= _SILENCE_OF_A_LOST_GAME_S else None)
 
     def _note(self, entry: Entry) -> None:

@@ -2,7 +2,7 @@ import pytest
 
 from cohelm_models.errors import CohelmError
 from cohelm_service import GameClient
-from cohelm_service.link.keys import GAME_KEY_VARIABLE
+from cohelm_service.link.keys import GAME_KEY_VARIABLE, check_keyed
 from cohelm_service.link.server import GameLink
 from tests.processes import result_of, serving, wait_until
 from tests.streams import TASK
@@ -39,3 +39,9 @@ def test_the_link_stays_on_this_machine_without_keys():
 def test_a_mistyped_key_is_refused():
     with pytest.raises(CohelmError, match="64 hexadecimal digits"):
         GameClient("tcp://127.0.0.1:1#abc")
+
+
+def test_a_game_takes_no_orders_from_another_machine_that_has_no_key():
+    with pytest.raises(CohelmError, match="needs the controller's key"):
+        check_keyed("tcp://lab-pc:5577")
+    check_keyed(f"tcp://lab-pc:5577#{'0' * 64}")

@@ -133,6 +133,15 @@ def test_a_game_that_just_stops(bench_for, battery, connected, silence_s, cause)
     assert getattr(bench.mission.ended, "cause", None) == cause
 
 
+def test_a_game_that_was_on_the_link_and_is_cut_off_has_not_quit(bench_for):
+    bench = bench_for()
+    bench.acknowledge(0, **bench.commands[-1])
+    bench.play(1, 12)
+    bench.connected = False
+    bench.wait(31)
+    assert bench.mission.ended.cause == "interrupted"
+
+
 def test_a_restarted_game_interrupts_the_mission(bench_for):
     bench = bench_for()
     bench.play(1, 12)
