@@ -39,6 +39,9 @@ class Context:
     """(K,)"""
     temper: float
     """The power to which a grade's likelihood is raised, since a person's windows are alike."""
+    couplings: tuple[float, ...]
+    """For each gauge, the share of windows in which it moves in step with the reward; below 0,
+    against it. A fire put out costs water, which narrows the scores but leaves their mean."""
 
     def __post_init__(self) -> None:
         seal_arrays(
@@ -53,8 +56,9 @@ class Context:
         layout, cell = self.layout, Cells(*np.zeros((len(Cells._fields), 1), np.int64))
         factors = [layout.reward_factor(cell), layout.ending_factor(cell)]
         size = sum(factor.size for factor in factors + layout.gauge_factors(cell))
-        found = len(self.weights), len(self.start), len(self.first_reward)
-        if found != (size, layout.shape[2], len(layout.rewards)) or not 0 <= self.temper <= 1:
+        found = len(self.weights), len(self.start), len(self.first_reward), len(self.couplings)
+        expected = size, layout.shape[2], len(layout.rewards), len(layout.gauges)
+        if found != expected or not 0 <= self.temper <= 1:
             raise CohelmError("The context does not fit its layout.")
 
     @cached_property

@@ -22,7 +22,7 @@ from cohelm_models.task import Task
 if TYPE_CHECKING:
     from cohelm_models.bundle import Bundle
 
-_NOT_ARRAYS = ("features", "classifiers", "reads", "layout", "temper")
+_NOT_ARRAYS = ("features", "classifiers", "reads", "layout", "temper", "couplings")
 
 
 class _PolicyEntry(Declaration):
@@ -35,6 +35,7 @@ class _PolicyEntry(Declaration):
 class _ContextEntry(Declaration):
     layout: Layout
     temper: float
+    couplings: tuple[float, ...]
 
 
 class _Manifest(Declaration):
@@ -69,7 +70,7 @@ def pack(bundle: "Bundle") -> tuple[Document, Arrays]:
         },
         classifier_features=_features_of(bundle.classifiers),
         spare_features=tuple(_features_of(spare.classifiers) for spare in bundle.spares),
-        context=_ContextEntry(layout=context.layout, temper=context.temper) if context else None,
+        context=_ContextEntry.model_validate(context, from_attributes=True) if context else None,
         guard=bundle.guard,
         influences=bundle.influences,
         task=bundle.task,

@@ -53,6 +53,7 @@ class World:
             tables.ending,
             np.concatenate([np.empty((*layout.shape, 0)), *tables.gauges], axis=-1),
             np.array(layout.bands, np.int64),
+            np.array(self.context.couplings, float),
             np.array(layout.rewards),
             layout.opening,
         )
@@ -126,6 +127,7 @@ class _World(NamedTuple):
     gauges: Floats
     """Their tables side by side."""
     bands: Ints
+    couplings: Floats
     worth: Floats
     opening: int
 
@@ -139,12 +141,20 @@ def _draw(chances: Floats, first: int, count: int, chance: float) -> int:
     return drawn
 
 
+@inlined
+def _coupled(chance: float, other: float, coupling: float) -> float:
+    """A draw from [0, 1) that is sometimes the `other` one, or its mirror image."""
+    share = abs(coupling)
+    if chance >= share:
+        return (chance - share) / (1 - share)
+    return other if coupling > 0 else 1 - other
+
+
 @kernel
 def _play(agent: _Agent, world: _World, horizon: int, key: int, scores: Floats) -> None:
     vectors, probabilities, stages, score_cuts, _, links, believed_reward = agent[:7]
-    start, first_context, first_reward, drift, sights, reward, ending, gauges, bands, worth, _ = (
-        world
-    )
+    start, first_context, first_reward, drift, sights, reward, ending = world[:7]
+    gauges, bands, couplings, worth = world[7:11]
     levels, grades, rewards = len(start), sights.shape[3], len(worth)
     stride = _DRAWS + len(bands)
     belief, before = np.empty(levels), np.empty(levels)
@@ -174,7 +184,8 @@ def _play(agent: _Agent, world: _World, horizon: int, key: int, scores: Floats) 
             level = _draw(drift[action, level], 0, levels, uniform(key, draw + 2))
             phase = int(window >= world.opening)
             chances = reward[phase, action, situation, context, level]
-            earned = _draw(chances, 0, rewards, uniform(key, draw + 3))
+            luck = uniform(key, draw + 3)
+            earned = _draw(chances, 0, rewards, luck)
             score += worth[earned]
 
             if agent.is_adaptive:
@@ -193,7 +204,7 @@ def _play(agent: _Agent, world: _World, horizon: int, key: int, scores: Floats) 
 
             moves, first, context = gauges[action, situation, context, level], 0, 0
             for gauge, count in enumerate(bands):
-                chance = uniform(key, draw + _DRAWS + gauge)
+                chance = _coupled(uniform(key, draw + _DRAWS + gauge), luck, couplings[gauge])
                 context = context * count + _draw(moves, first, count, chance)
                 first += count
             situation = action

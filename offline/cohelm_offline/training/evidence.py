@@ -21,7 +21,7 @@ from cohelm_offline.training.observations import count_cells
 from cohelm_offline.training.observers import smaller_sets
 
 FOLDS, TREES_A_FOLD = 6, 16
-_FEATURE_SHARE, _LEAST_LEAF, _MOST_LEAVES, _MOST_ROWS = 0.7, 20, 200, 15_000
+_FEATURE_SHARE, _LEAST_LEAF, _MOST_LEAVES, _MOST_ROWS = 0.4, 10, 400, 15_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +70,9 @@ def gather_evidence(
     """A sensor is left out if the evidence is no better with it, unless `all_sensors` is set."""
     table, derived = missions.table, DerivedInputs(missions.table.task)
     features, notes = choose_features(table, with_gauges=True)
-    changes = [name for name, gauge in derived.changes.items() if gauge in features]
+    of_gauges = [name for name, gauge in derived.of_gauges.items() if gauge in features]
     gauges = [name for name, one in table.task.features.items() if one.kind == "gauge"]
-    read = [name for name in features if name not in (table.task.reward, *gauges)] + changes
+    read = [name for name in features if name not in (table.task.reward, *gauges)] + of_gauges
     if not read:
         raise too_little(f"the table has no usable feature besides {table.task.reward}")
     is_measured = np.isfinite(missions.inputs[read].to_numpy()).all(axis=1)

@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 
 from cohelm_models.arrays import Floats, Ints
+from cohelm_models.decision.inputs import opening_of
 from cohelm_models.decision.layout import Layout
 from cohelm_offline.selection.workers import Workers
 from cohelm_offline.training.columns import choose_features
@@ -24,7 +25,6 @@ _MOST_CONTEXTS, _MOST_STATES = 256, 4_096
 """The second counts actions times situations times contexts."""
 _MOST_REWARDS, _MOST_TELLING_CUTS, _FULLEST_BAND = 6, 5, 0.3
 _LOOKS_AHEAD = (1, 2, 4, 8)
-_OPENING_SHARE = 0.1
 _SLOW = 0.5
 """A gauge that is less correlated with its last reading keeps no count, and gets one cut."""
 
@@ -42,7 +42,7 @@ def plain_layout(missions: Missions) -> Layout:
         levels=3,
         gauges={},
         rewards=_reward_classes(missions.rewards[np.isfinite(missions.rewards)]),
-        opening=round(_OPENING_SHARE * task.horizon),
+        opening=opening_of(task),
     )
 
 

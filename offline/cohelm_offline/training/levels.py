@@ -20,6 +20,8 @@ from cohelm_offline.training.outcomes import Outcomes, course_of, sightings_of
 FOLDS = 3
 MOST_ITERATIONS, _SETTLED = 30, 0.002
 _FIRST_MOVES = 0.02
+_CLEARLY = 4.0
+"""In held-out log-likelihood."""
 _STAYS, _MOVES, _POOLED_MOVES = 10.0, 0.3, 100.0
 """Pseudo-counts. The last draws each action's drift towards that of all actions."""
 
@@ -122,7 +124,10 @@ def choose_levels(
     rng: np.random.Generator,
     workers: Workers,
 ) -> Choice:
-    """The number of levels and the temper that best foretell held-out people's rewards and ends."""
+    """The number of levels and the temper that best foretell held-out people's rewards and ends.
+
+    The middle one of each stands unless another is clearly better: few people make a noisy test.
+    """
     folds, middle = missions.folds(FOLDS, rng), tempers[len(tempers) // 2]
     learners = [Learner(missions, at_levels(layout, count), witnesses, middle) for count in counts]
     parts = [
@@ -136,7 +141,9 @@ def choose_levels(
         for count, row in zip(counts, found.sum(axis=1), strict=True)
         for temper, total in zip(tempers, row, strict=True)
     }
-    return Choice(*max(foresights, key=foresights.__getitem__), foresights)
+    best = max(foresights, key=foresights.__getitem__)
+    usual = counts[len(counts) // 2], middle
+    return Choice(*(best if foresights[best] - foresights[usual] > _CLEARLY else usual), foresights)
 
 
 def at_levels(layout: Layout, levels: int) -> Layout:

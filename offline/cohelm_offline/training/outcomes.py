@@ -40,6 +40,14 @@ class Outcomes:
         found[self.rows] = by_level[self.cells, :, self.outcomes]
         return found
 
+    def below(self, weights: Floats, shares: Floats, rows: Ints) -> tuple[Floats, Floats]:
+        """(rows, K) each: the chance of an outcome up to each one, and whether it was."""
+        places = np.searchsorted(self.rows, rows)
+        chances = self.factor.chances(weights)
+        by_level = chances.reshape(-1, self.levels, chances.shape[1])[self.cells[places]]
+        expected = np.einsum("rl,rlk->rk", shares[rows], by_level).cumsum(axis=1)
+        return expected, 1.0 * (self.outcomes[places, None] <= np.arange(chances.shape[1]))
+
 
 class Course(NamedTuple):
     """A table under one layout."""

@@ -13,6 +13,7 @@ from cohelm_offline.selection.workers import Workers
 from cohelm_offline.training.dynamics import transition_of
 from cohelm_offline.training.levels import Fit, Learner
 from cohelm_offline.training.logit import fit_logit, shaken
+from cohelm_offline.training.outcomes import Outcomes
 
 _REFIT_ITERATIONS, _REFIT_STEPS = 4, 3
 
@@ -67,7 +68,20 @@ class Teams:
             np.bincount(course.contexts[firsts], minlength=layout.shape[2]) / firsts.sum(),
             first_reward / first_reward.sum(),
             learner.temper,
+            tuple(map(self._coupling, course.gauges, self._gauges)),
         )
+
+    def _coupling(self, gauge: Outcomes, weights: Floats) -> float:
+        """The covariance of its surprises with the reward's, as a share of the most that their
+        chances allow (Hoeffding 1940)."""
+        reward = self.learner.course.reward
+        rows = np.intersect1d(reward.rows, gauge.rows)
+        ours, was = reward.below(np.asarray(self._fit.weights[0]), self.shares, rows)
+        its, is_below = gauge.below(weights, self.shares, rows)
+        covariance = (was - ours).sum(axis=1) @ (is_below - its).sum(axis=1)
+        ours, its = ours[:, :, None], its[:, None]
+        joint = np.minimum(ours, its) if covariance > 0 else np.maximum(ours + its - 1, 0)
+        return float(np.clip(covariance / (abs((joint - ours * its).sum()) + 1e-9), -1, 1))
 
     def _refit(self, people: Floats, rng: np.random.Generator) -> Team:
         return self._team(self.learner.fit(people, self._fit, _REFIT_ITERATIONS), people, rng)
