@@ -74,7 +74,8 @@ def _share_out(
     for leaf in np.flatnonzero(columns == LEAF):
         low[:], high[:], unknown[:] = -np.inf, np.inf, 1.0
         node = leaf
-        while (fork := parents[node]) >= 0:
+        while parents[node] >= 0:
+            fork = parents[node]
             column = columns[fork]
             unknown[column] *= covers[node] / covers[fork]
             if node == fork + jumps[fork, 0]:

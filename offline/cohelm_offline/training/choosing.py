@@ -47,8 +47,7 @@ def choose(learned: Learned, options: Options, court: Court, patience: int) -> C
 
     planner = Planner(world, court.horizon)
     toll = options.caution * _MISJUDGED * _stakes(learned, planner)
-    doubts = toll * court.horizon * _are_ventures(learned)
-    fixed = int(np.argmax([measure(scores[name].ravel()) for name in actions] - doubts))
+    fixed = _best_fixed(learned, [scores[name] for name in actions], options, toll)
     tolls, guard = toll * (np.arange(len(actions)) != fixed), (patience, fixed)
 
     targets: dict[str, Target | None] = {ADAPTIVE: None}
@@ -79,16 +78,22 @@ def _stakes(learned: Learned, planner: Planner) -> float:
     return float(np.abs((change * learned.teams.shares).sum(axis=1))[follows].mean())
 
 
-def _are_ventures(learned: Learned) -> Floats:
-    """(A,): 1 for a fixed policy that never ran, and leaves a value that the task calls safe."""
-    task = learned.missions.table.task
-    is_unsafe = [
-        any(task.settings[name].safe not in (None, value) for name, value in settings.items())
+def _best_fixed(learned: Learned, scores: list[Floats], options: Options, toll: float) -> int:
+    """One that never ran, and leaves a value that the task calls safe, must be surely better than
+    the best of the others, even after its toll."""
+    task, measure = learned.missions.table.task, options.measure
+    ranking = sorted(range(len(scores)), key=lambda at: -measure(scores[at].ravel()))
+    is_safe = [
+        all(task.settings[name].safe in (None, value) for name, value in settings.items())
         for settings in task.actions.values()
     ]
-    ventures = np.array(is_unsafe, float)
-    ventures[learned.tried_actions] = 0
-    return ventures
+    trusted = next(at for at in ranking if is_safe[at] or at in learned.tried_actions)
+
+    def is_surely_better(action: int) -> bool:
+        gains = gains_over(scores[trusted], scores[action], measure) - toll * task.horizon
+        return bool(np.mean(gains > 0) >= options.confidence)
+
+    return next(at for at in ranking if at == trusted or is_surely_better(at))
 
 
 def _enter(

@@ -22,7 +22,7 @@ MOST_ITERATIONS, _SETTLED = 30, 0.002
 _FIRST_MOVES = 0.02
 _CLEARLY = 4.0
 """In held-out log-likelihood."""
-_STAYS, _MOVES, _POOLED_MOVES = 10.0, 0.3, 100.0
+_STAYS, _MOVES, _POOLED_MOVES = 10.0, 0.3, 20.0
 """Pseudo-counts. The last draws each action's drift towards that of all actions."""
 
 
