@@ -20,7 +20,7 @@ from cohelm_offline.training.teams import Team
 
 ADAPTIVE, RISK_TRACKING = "adaptive", "adaptive-risk"
 
-_MISJUDGED = 0.4
+_MISJUDGED = 0.36
 """The share of a window's stakes by which a model may be wrong about a policy that never ran."""
 
 
@@ -30,7 +30,7 @@ class Chosen:
     scores: dict[str, Floats]
     """(M, episodes), in the posterior models."""
     gains: dict[str, Floats]
-    """(M,) for each adaptive candidate, over the best fixed policy, on the other half's people."""
+    """(M,) for each candidate that was judged: over the best fixed one, on the other half."""
     toll: float
     verdict: Verdict
 
@@ -58,6 +58,8 @@ def choose(learned: Learned, options: Options, court: Court, patience: int) -> C
     plans = {name: planner.plan(tolls, target) for name, target in targets.items()}
     scores |= court.scores_of("Scoring the adaptive policies", Entrant(world, plans), guard)
 
+    if not options.track_score:
+        targets.pop(RISK_TRACKING, None)
     enter = partial(_enter, Tabulator(world.context.layout), world.context, court.horizon)
     others = [learned.halves[at ^ 1] for at in range(len(learned.halves))]
     entrants = [partial(enter, half, tolls, targets) for half in others]

@@ -25,8 +25,8 @@ _MOST_CONTEXTS, _MOST_STATES = 256, 4_096
 """The second counts actions times situations times contexts."""
 _MOST_REWARDS, _MOST_TELLING_CUTS, _FULLEST_BAND = 6, 5, 0.3
 _LOOKS_AHEAD = (1, 2, 4, 8)
-_SLOW = 0.5
-"""A gauge that is less correlated with its last reading keeps no count, and gets one cut."""
+_SLOW = 0.6
+"""A gauge that is less persistent keeps no count, and gets one cut."""
 
 
 class Choice(NamedTuple):
@@ -70,7 +70,9 @@ def choose_gauges(missions: Missions, rng: np.random.Generator, workers: Workers
         if gains[best] < LEAST_GAIN:
             break
         followed[best] = cuts[best]
-    return Choice(_with_gauges(plain, _affordable(followed, gains, plain)), gains)
+    # What a slow gauge foretells of one window, it foretells of many.
+    merits = {name: gains[name] / (1 - _persistence(missions.column(name))) for name in followed}
+    return Choice(_with_gauges(plain, _affordable(followed, merits, plain)), gains)
 
 
 def _with_gauges(plain: Layout, cuts: Mapping[str, list[float]]) -> Layout:
@@ -80,12 +82,12 @@ def _with_gauges(plain: Layout, cuts: Mapping[str, list[float]]) -> Layout:
 
 
 def _affordable(
-    cuts: Mapping[str, list[float]], gains: Mapping[str, float], plain: Layout
+    cuts: Mapping[str, list[float]], merits: Mapping[str, float], plain: Layout
 ) -> dict[str, list[float]]:
     """Without the least telling cuts, so that the gauges that matter most keep the most."""
     kept = {name: list(each) for name, each in cuts.items()}
     while kept and _contexts(kept) > min(_MOST_CONTEXTS, _MOST_STATES / prod(plain.shape[:2])):
-        kept[max(kept, key=lambda name: len(kept[name]) / gains[name] ** 0.5)].pop()
+        kept[max(kept, key=lambda name: len(kept[name]) / merits[name] ** 0.5)].pop()
         kept = {name: each for name, each in kept.items() if each}
     return kept
 
@@ -130,7 +132,7 @@ def _cuts(missions: Missions, readings: Floats) -> list[float]:
     spread = tree.impurity * tree.n_node_samples
     merits = (spread - spread[tree.children_left] - spread[tree.children_right])[forks]
     cuts = tree.threshold[forks[np.argsort(-merits)]].tolist()
-    if np.corrcoef(readings[1:], readings[:-1])[0, 1] < _SLOW:
+    if _persistence(readings) < _SLOW:
         return list(cuts[:1] or np.unique(readings)[:2].mean(keepdims=True).tolist())
     while True:
         bands = np.searchsorted(np.sort(cuts), readings)
@@ -141,6 +143,12 @@ def _cuts(missions: Missions, readings: Floats) -> list[float]:
         values = np.unique(fullest)
         above = min(values.searchsorted(np.median(fullest), side="right"), len(values) - 1)
         cuts.append(float(values[above - 1 : above + 1].mean()))
+
+
+def _persistence(readings: Floats) -> float:
+    """A reading's correlation with the next."""
+    known = readings[np.isfinite(readings)]
+    return float(np.clip(1 - np.diff(known).var() / known.var() / 2, 0, 0.95))
 
 
 def _reward_classes(rewards: Floats) -> tuple[float, ...]:

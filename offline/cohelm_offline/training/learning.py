@@ -28,7 +28,7 @@ class Learned:
     missions: Missions
     testimony: Testimony
     gauge_gains: dict[str, float]
-    foresights: dict[tuple[int, float], float]
+    foresights: dict[levels.Kind, float]
     teams: Teams
     halves: list[Team]
 
@@ -79,9 +79,9 @@ def learn(
     layout, gains = gauges.plain_layout(missions), dict[str, float]()
     if options.gauges:
         layout, gains = gauges.choose_gauges(missions, for_gauges, workers)
-    count, temper, foresights = levels.choose_levels(
+    kind, foresights = levels.choose_kind(
         missions, layout, witnesses, options.levels, options.tempers, for_levels, workers
     )
-    teams = Teams(levels.Learner(missions, levels.at_levels(layout, count), witnesses, temper))
+    teams = Teams(levels.Learner(missions, layout, witnesses, kind))
     halves = teams.halves(models, for_halves, workers)
     return Learned(missions, testimony, gains, foresights, teams, halves)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import softmax
@@ -20,10 +20,22 @@ from cohelm_offline.training.outcomes import Outcomes, course_of, sightings_of
 FOLDS = 3
 MOST_ITERATIONS, _SETTLED = 30, 0.002
 _FIRST_MOVES = 0.02
-_CLEARLY = 4.0
-"""In held-out log-likelihood."""
+_CLEARLY = 0.01
+"""In held-out log-likelihood a window."""
 _STAYS, _MOVES, _POOLED_MOVES = 10.0, 0.3, 20.0
 """Pseudo-counts. The last draws each action's drift towards that of all actions."""
+_LASTING_MOVES = 0.01
+
+_Option = TypeVar("_Option")
+
+
+class Kind(NamedTuple):
+    """What the hidden level is like."""
+
+    levels: int
+    is_lasting: bool
+    """A trait of the person, which hardly drifts. Otherwise a state, which each action moves."""
+    temper: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +53,11 @@ class Learner:
     """EM for one layout. A window's evidence is that of the first witness that could read it."""
 
     def __init__(
-        self, missions: Missions, layout: Layout, witnesses: Sequence[Witness], temper: float
+        self, missions: Missions, layout: Layout, witnesses: Sequence[Witness], kind: Kind
     ) -> None:
-        self.missions, self.layout, self.witnesses, self.temper = (
-            missions,
-            layout,
-            witnesses,
-            temper,
-        )
+        layout = Layout.model_validate(layout.model_dump() | {"levels": kind.levels})
+        self.missions, self.layout, self.witnesses = missions, layout, witnesses
+        self.kind, self.temper = kind, kind.temper
         self.course = course_of(missions, layout)
         self.sightings = [sightings_of(missions, layout, one) for one in witnesses]
         self._told: list[Outcomes] = [self.course.reward, self.course.ending, *self.sightings]
@@ -68,7 +77,8 @@ class Learner:
             shares, _, moves = self._smooth(replace(fit, weights=weights), self.temper, people)
             first = people[self.missions.firsts] @ shares[self.missions.firsts] + 2
             change = np.abs(shares - fit.shares).mean()
-            fit = Fit(shares, first / first.sum(), _drift_of(moves), weights)
+            drift = fit.drift if self.kind.is_lasting else _drift_of(moves)
+            fit = Fit(shares, first / first.sum(), drift, weights)
             if change < _SETTLED:
                 break
         return fit
@@ -85,7 +95,8 @@ class Learner:
         means = np.bincount(self.missions.missions, heard) / np.bincount(self.missions.missions)
         standing = ((means - means.mean()) / (means.std() or 1))[self.missions.missions]
         levels = self.layout.levels
-        drift = (1 - _FIRST_MOVES) * np.eye(levels) + _FIRST_MOVES / levels
+        moves = _LASTING_MOVES if self.kind.is_lasting else _FIRST_MOVES
+        drift = (1 - moves) * np.eye(levels) + moves / levels
         return Fit(
             softmax(-2 * (standing[:, None] - 1.2 * self.layout.heights) ** 2, axis=1),
             np.full(levels, 1 / levels),
@@ -108,14 +119,7 @@ class Learner:
         return _smooth(outcomes * sights**temper, firsts, actions, people, fit.start, fit.drift)
 
 
-class Choice(NamedTuple):
-    levels: int
-    temper: float
-    foresights: dict[tuple[int, float], float]
-    """Held out, by levels and temper."""
-
-
-def choose_levels(
+def choose_kind(
     missions: Missions,
     layout: Layout,
     witnesses: Sequence[Witness],
@@ -123,31 +127,33 @@ def choose_levels(
     tempers: Sequence[float],
     rng: np.random.Generator,
     workers: Workers,
-) -> Choice:
-    """The number of levels and the temper that best foretell held-out people's rewards and ends.
+) -> tuple[Kind, dict[Kind, float]]:
+    """The kind that best foretells held-out people's rewards and ends, and how well each does.
 
-    The middle one of each stands unless another is clearly better: few people make a noisy test.
+    A trait with the middle count and temper stands unless another kind is clearly better. Few
+    people make a noisy test, and a planner exploits any drift that it wrongly believes in.
     """
-    folds, middle = missions.folds(FOLDS, rng), tempers[len(tempers) // 2]
-    learners = [Learner(missions, at_levels(layout, count), witnesses, middle) for count in counts]
+    folds, usual = missions.folds(FOLDS, rng), Kind(_middle(counts), True, _middle(tempers))
+    kinds = [Kind(count, lasts, usual.temper) for lasts in (True, False) for count in counts]
+    learners = [Learner(missions, layout, witnesses, kind) for kind in kinds]
     parts = [
         partial(_held_out, learner, folds == fold, tempers)
         for learner in learners
         for fold in range(FOLDS)
     ]
-    found = np.reshape(list(workers.run("Choosing the levels", parts)), (len(counts), FOLDS, -1))
+    found = np.reshape(list(workers.run("Choosing the levels", parts)), (len(kinds), FOLDS, -1))
     foresights = {
-        (count, temper): float(total)
-        for count, row in zip(counts, found.sum(axis=1), strict=True)
+        kind._replace(temper=temper): float(total)
+        for kind, row in zip(kinds, found.sum(axis=1), strict=True)
         for temper, total in zip(tempers, row, strict=True)
     }
     best = max(foresights, key=foresights.__getitem__)
-    usual = counts[len(counts) // 2], middle
-    return Choice(*(best if foresights[best] - foresights[usual] > _CLEARLY else usual), foresights)
+    is_clear = foresights[best] - foresights[usual] > _CLEARLY * len(folds)
+    return best if is_clear else usual, foresights
 
 
-def at_levels(layout: Layout, levels: int) -> Layout:
-    return Layout.model_validate(layout.model_dump() | {"levels": levels})
+def _middle(options: Sequence[_Option]) -> _Option:
+    return options[len(options) // 2]
 
 
 def _held_out(learner: Learner, rows: Bools, tempers: Sequence[float]) -> list[float]:

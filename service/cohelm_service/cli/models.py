@@ -64,6 +64,9 @@ def train(
     all_sensors: Annotated[
         bool, typer.Option("--all-sensors", help="Keep sensors that add nothing when held out.")
     ] = False,
+    track_score: Annotated[
+        bool, typer.Option("--track-score", help="Let adaptive-risk be selected.")
+    ] = False,
     models: Annotated[
         int | None, typer.Option(help="Posterior models: 40 by default, 10,000 for thesis.")
     ] = None,
@@ -92,7 +95,7 @@ def train(
     from cohelm_offline.training.options import Options
 
     measure = _given(kind=risk and risk.value, level=risk_level)
-    asked = _given(confidence=confidence, caution=caution, all_sensors=all_sensors or None)
+    asked = _given(confidence=confidence, caution=caution, all_sensors=all_sensors or None, track_score=track_score or None)
     with progress_bars() as advance:
         bundle = recipes.train(
             table,
