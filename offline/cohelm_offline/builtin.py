@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cohelm_models
 from cohelm_models.bundle import BUILTIN_FOLDER, Bundle
+from cohelm_offline.selection.measure import Measure
 from cohelm_offline.simulating import simulate
 from cohelm_offline.training.options import Options
 from cohelm_offline.training.published import published_bundle
@@ -34,11 +35,11 @@ def demo_fingerprint() -> str:
 def demo_bundle() -> Bundle:
     """The default recipe on 60 simulated people, each playing 4 missions under `random`.
 
-    It keeps both sensors, so that the demo shows their path. The seeds are always 0, whatever
-    comes of them.
+    It keeps both sensors, pays a lower toll and selects by the mean, so that the demo shows the
+    sensors' path and switches more often. The seeds are always 0, whatever comes of them.
     """
     table = simulate("random", population="lab", people=60, missions=4, seed=0)
-    bundle = train(table, options=Options(all_sensors=True), seed=0)
+    bundle = train(table, options=Options(Measure("mean"), caution=0.75, all_sensors=True), seed=0)
     extra = bundle.provenance.extra | {"fingerprint": demo_fingerprint()}
     return replace(bundle, provenance=replace(bundle.provenance, extra=extra))
 

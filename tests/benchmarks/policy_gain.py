@@ -44,7 +44,9 @@ def run(folder, recipe, people, sets, fixed, jobs):
             scores = kept(path, lambda one=bundle: scores_under("selected", one, NEW_PEOPLE))
         found.append(scores)
         doubt = f", chance worse {bundle.verdict.chance_worse:.2f}" if bundle.verdict else ""
-        print(f"  set {number}: {bundle.selected} {against(scores, fixed[best])}{doubt}", flush=True)
+        print(
+            f"  set {number}: {bundle.selected} {against(scores, fixed[best])}{doubt}", flush=True
+        )
     gains = np.mean(found, axis=1) - fixed[best].mean()
     cvar = np.mean([Measure()(each) for each in found]) - Measure()(fixed[best])
     print(

@@ -20,7 +20,7 @@ from cohelm_offline.training.teams import Team
 
 ADAPTIVE, RISK_TRACKING = "adaptive", "adaptive-risk"
 
-_MISJUDGED = 0.36
+_MISJUDGED = 0.4
 """The share of a window's stakes by which a model may be wrong about a policy that never ran."""
 
 

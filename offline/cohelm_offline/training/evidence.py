@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
-from cohelm_models.arrays import Floats, Ints
+from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.decision.classifier import UNMEASURED, Classifier
 from cohelm_models.decision.inputs import WINDOW, DerivedInputs
 from cohelm_models.decision.observer import by_source
@@ -21,7 +21,9 @@ from cohelm_offline.training.observations import count_cells
 from cohelm_offline.training.observers import smaller_sets
 
 FOLDS, TREES_A_FOLD = 6, 16
-_FEATURE_SHARE, _LEAST_LEAF, _MOST_LEAVES, _MOST_ROWS = 0.4, 10, 400, 15_000
+_FEATURE_SHARE, _LEAST_LEAF, _MOST_ROWS = 0.4, 10, 15_000
+_LEAVES = (400, 40)
+"""The most that a tree may have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +83,12 @@ def gather_evidence(
     sets = [tuple(read), *smaller_sets(table.task, read)]
     folds, seed = missions.folds(FOLDS, rng), int(rng.integers(2**31))
     inputs = [(*each, *derived.settings[0], WINDOW) for each in sets]
-    rows = [missions.inputs[list(each)].to_numpy(dtype=np.float32) for each in inputs]
-    parts = [
-        partial(_grow, each, missions.labels, folds == fold, seed + fold)
-        for each in rows
-        for fold in range(folds.max() + 1)
-    ]
-    grown = iter(list(workers.run("Growing the classifiers", parts)))
-    witnesses = [_join([next(grown) for _ in set(folds)], each, grades) for each in inputs]
+    grow = partial(_witnesses, missions, folds, grades, seed, workers)
+    # Where scores are mostly luck, small leaves would learn it.
+    trials = grow("Trying leaf sizes", [(inputs[-1], leaves) for leaves in _LEAVES])
+    best = int(np.argmin([np.nanmean((one.evidence - missions.labels) ** 2) for one in trials]))
+    others = [(each, _LEAVES[best]) for each in inputs[:-1]]
+    witnesses = [*(grow("Growing the classifiers", others) if others else []), trials[best]]
 
     sources = [by_source(table.task, each) for each in sets]
     errors = [_error(missions, one.evidence, is_measured) for one in witnesses]
@@ -102,7 +102,27 @@ def gather_evidence(
     return Testimony(kept, dict(zip(map(", ".join, sources), errors, strict=True)), notes)
 
 
-def _grow(rows: Any, labels: Floats, held_out: Any, seed: int) -> tuple[Any, Floats]:
+def _witnesses(
+    missions: Missions,
+    folds: Ints,
+    grades: int,
+    seed: int,
+    workers: Workers,
+    stage: str,
+    kinds: Sequence[tuple[Sequence[str], int]],
+) -> list[Witness]:
+    """One for each set of inputs and most leaves a tree."""
+    rows = [missions.inputs[list(inputs)].to_numpy(dtype=np.float32) for inputs, _ in kinds]
+    parts = [
+        partial(_grow, each, missions.labels, folds == fold, leaves, seed + fold)
+        for each, (_, leaves) in zip(rows, kinds, strict=True)
+        for fold in range(folds.max() + 1)
+    ]
+    grown = iter(list(workers.run(stage, parts)))
+    return [_join([next(grown) for _ in set(folds)], inputs, grades) for inputs, _ in kinds]
+
+
+def _grow(rows: Any, labels: Floats, held_out: Bools, leaves: int, seed: int) -> tuple[Any, Floats]:
     """A forest that estimates the label's chance, and its evidence for the held-out rows."""
     is_measured, evidence = np.isfinite(rows).all(axis=1), np.full(len(rows), np.nan)
     known, unknown = is_measured & ~held_out, is_measured & held_out
@@ -111,7 +131,7 @@ def _grow(rows: Any, labels: Floats, held_out: Any, seed: int) -> tuple[Any, Flo
     drawn = min(known.sum(), _MOST_ROWS)
     forest = ExtraTreesRegressor(
         TREES_A_FOLD,
-        min_samples_leaf=max(_LEAST_LEAF, drawn // _MOST_LEAVES),
+        min_samples_leaf=max(_LEAST_LEAF, drawn // leaves),
         max_features=_FEATURE_SHARE,
         random_state=seed,
         **({"bootstrap": True, "max_samples": drawn} if drawn < known.sum() else {}),
@@ -130,7 +150,7 @@ def _join(folds: Sequence[tuple[Any, Floats]], inputs: Sequence[str], grades: in
     return Witness(export_forest(trees, inputs, cuts), evidence)
 
 
-def _error(missions: Missions, evidence: Floats, rows: Any) -> float:
+def _error(missions: Missions, evidence: Floats, rows: Bools) -> float:
     """The share of the labels' variance that a mission's mean evidence leaves unexplained."""
     sizes = np.bincount(missions.missions[rows])
     means = [

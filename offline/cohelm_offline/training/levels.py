@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
 from cohelm_models.arrays import Bools, Floats, Ints
@@ -19,8 +20,8 @@ from cohelm_offline.training.outcomes import Outcomes, course_of, sightings_of
 
 FOLDS = 3
 MOST_ITERATIONS, _SETTLED = 30, 0.002
-_FIRST_MOVES = 0.02
-_CLEARLY = 0.01
+_FIRST_MOVES, _NEIGHBOURS = 0.1, 5
+_CLEARLY = 0.005
 """In held-out log-likelihood a window."""
 _STAYS, _MOVES, _POOLED_MOVES = 10.0, 0.3, 20.0
 """Pseudo-counts. The last draws each action's drift towards that of all actions."""
@@ -89,11 +90,15 @@ class Learner:
         return float(np.log((expected * self._likelihoods(fit)[0]).sum(axis=1))[rows].sum())
 
     def _first_guess(self) -> Fit:
-        """A mission is at the level that its mean evidence suggests."""
+        """A window is at the level that its neighbours' evidence suggests, or its mission's."""
         evidence = np.array([one.evidence for one in self.witnesses])
         heard = np.nan_to_num(np.take_along_axis(evidence, self._heard[None], 0)[0], nan=0.5)
-        means = np.bincount(self.missions.missions, heard) / np.bincount(self.missions.missions)
-        standing = ((means - means.mean()) / (means.std() or 1))[self.missions.missions]
+        by_mission = pd.Series(heard).groupby(self.missions.missions)
+        if self.kind.is_lasting:
+            means = by_mission.transform("mean").to_numpy()
+        else:
+            means = by_mission.rolling(_NEIGHBOURS, 1, center=True).mean().to_numpy()
+        standing = (means - means.mean()) / (means.std() or 1)
         levels = self.layout.levels
         moves = _LASTING_MOVES if self.kind.is_lasting else _FIRST_MOVES
         drift = (1 - moves) * np.eye(levels) + moves / levels

@@ -95,7 +95,12 @@ def train(
     from cohelm_offline.training.options import Options
 
     measure = _given(kind=risk and risk.value, level=risk_level)
-    asked = _given(confidence=confidence, caution=caution, all_sensors=all_sensors or None, track_score=track_score or None)
+    asked = _given(
+        confidence=confidence,
+        caution=caution,
+        all_sensors=all_sensors or None,
+        track_score=track_score or None,
+    )
     with progress_bars() as advance:
         bundle = recipes.train(
             table,

@@ -1,17 +1,25 @@
 """What the operator is told when the controller has to do without something."""
 
 from cohelm_models.decision.controller import Decision
+from cohelm_models.decision.guard import EVIDENCE
 
 
 def trouble_of(decision: Decision, unmeasured: list[str]) -> str | None:
     """`unmeasured` covers the recorded sensors, whether or not the controller reads them."""
-    if not (sources := decision.missing or unmeasured):
+    faults = []
+    if sources := decision.missing or unmeasured:
+        faults.append(f"No usable {' or '.join(sources)} signal")
+    if strays := [name for name in decision.doubted if name != EVIDENCE]:
+        faults.append(f"Outside what training saw: {', '.join(strays)}")
+    if EVIDENCE in decision.doubted:
+        faults.append("The classifier keeps giving one answer")
+    if not faults:
         return None
-    lost = f"No usable {' or '.join(sources)} signal"
-    if not decision.missing:
-        return f"{lost} in the last window."
+    told = ". ".join(faults)
+    if not (decision.missing or decision.doubted):
+        return f"{told} in the last window."
     if decision.fallback:
-        return f"{lost}: holding the fallback, {decision.action}."
-    if decision.observation is None:
-        return f"{lost}: the belief is only a prediction."
-    return f"{lost}: carrying on with the others."
+        return f"{told}: holding the fallback, {decision.action}."
+    if decision.observation is None or EVIDENCE in decision.doubted:
+        return f"{told}: the belief is only a prediction."
+    return f"{told}: carrying on with the others."

@@ -1,0 +1,94 @@
+"""The best policy that can be found with unlimited simulated missions and the player's true state.
+
+Run as `python -m tests.benchmarks.ceiling`. It is approximate policy iteration with boosted trees,
+over the gauges, the time, and the player's traits and mind. It chooses the mode and leaves alarms
+off, so the true optimum may be higher still.
+"""
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor as Boosted
+
+from cohelm_models.firefighter.participant import Participant
+from cohelm_models.firefighter.people import population_named
+from cohelm_offline.cohort import TASK
+from tests.benchmarks.closed_loop import NEW_PEOPLE_SEED, against, fixed_scores
+
+ROUNDS, PEOPLE_A_ROUND, NEW_PEOPLE, EXPLORATION, TRACE = 4, 4000, 3000, 0.2, 0.85
+STATE = {
+    "world": ("elapsed_ms", "auto", "battery", "temperature", "robot_water", "ground_tank"),
+    "traits": ("skill", "aim_error_rad", "tank_action_s", "gauge_check_s"),
+    "mind": ("slowness", "grasps_battery", "grasps_water", "wants_battery", "wants_water"),
+}
+SETTINGS = [TASK.actions["auto-off"], TASK.actions["manual-off"]]
+
+
+def missions(seed, people, chance_of_manual):
+    """For each decision: who faced it, their states, its chance, whether it was manual, and the
+    next window's rewards. Then the scores."""
+    rng, steps, scores = np.random.default_rng(seed), [], np.zeros(people)
+    seated = [Participant(seed, population_named("lab"), person) for person in range(people)]
+    for participant in seated:
+        participant.start_mission()
+    playing, is_manual = np.arange(people), np.ones(people, int)
+    for window in range(TASK.horizon):
+        for person, manual in zip(playing.tolist(), is_manual.tolist(), strict=True):
+            settings = SETTINGS[manual] if window else TASK.start_settings
+            seated[person].play(TASK.window_s, settings)
+        seats = np.frombuffer(
+            b"".join(seated[person]._seat.tobytes() for person in playing), seated[0]._seat.dtype
+        )
+        is_complete = np.array([len(seated[one].log) == 10 * (window + 1) for one in playing])
+        rewards = is_complete * (seats["world"]["score"] - scores[playing])
+        scores[playing] += rewards
+        if steps:
+            steps[-1].append(rewards)
+        playing, seats = playing[is_complete], seats[is_complete]
+        states = np.column_stack([seats[part][name] for part in STATE for name in STATE[part]])
+        chances = chance_of_manual(states)
+        is_manual = (rng.random(len(playing)) < chances).astype(int)
+        steps.append([playing, states, chances, is_manual])
+    return steps[:-1], scores
+
+
+def improved(rounds, critic):
+    """The value of automatic mode and the advantage of manual, from traced returns."""
+    rows = []
+    for steps in rounds:
+        later = np.zeros(PEOPLE_A_ROUND)
+        for playing, states, chances, manual, rewards in reversed(steps):
+            returns = rewards + later[playing]
+            value, edge = (one.predict(states) for one in critic) if critic else 2 * [0 * returns]
+            trace = TRACE * np.where(manual == (edge > 0), 1, 0.6) if critic else 1
+            later = np.zeros(PEOPLE_A_ROUND)
+            later[playing] = value + edge.clip(0) + trace * (returns - value - manual * edge)
+            rows.append((states, returns - manual * edge, manual - chances, edge))
+    states, automatic, surprise, edge = map(np.concatenate, zip(*rows, strict=True))
+    value = Boosted(learning_rate=0.2, max_iter=80, max_leaf_nodes=40, early_stopping=False)
+    value.fit(states[::2], automatic[::2])
+    advantage = Boosted(max_iter=60, max_leaf_nodes=20, min_samples_leaf=300, early_stopping=False)
+    targets = (automatic - value.predict(states)) / surprise + edge
+    return value, advantage.fit(states, targets, sample_weight=surprise**2)
+
+
+def main():
+    rounds, critic = [], None
+
+    def prefers_manual(states):
+        return (
+            critic[1].predict(states) > 0 if critic else (states[:, 2] > 30) & (states[:, 6] > 0.8)
+        )
+
+    def exploring(states):
+        return np.where(prefers_manual(states), 1 - EXPLORATION, EXPLORATION)
+
+    for number in range(ROUNDS):
+        rounds.append(missions(100 + number, PEOPLE_A_ROUND, exploring)[0])
+        for _ in range(2 if critic else 3):
+            critic = improved(rounds, critic)
+    scores = missions(NEW_PEOPLE_SEED, NEW_PEOPLE, prefers_manual)[1]
+    fixed = fixed_scores("auto-off", NEW_PEOPLE)
+    print(f"Simulated ceiling {scores.mean():.2f}; over auto-off: {against(scores, fixed)}")
+
+
+if __name__ == "__main__":
+    main()
