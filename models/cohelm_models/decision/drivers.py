@@ -5,6 +5,7 @@ beside a live mission, so the kernel releases the interpreter and imports nothin
 """
 
 from collections.abc import Collection, Mapping
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,16 +42,25 @@ def drivers_of(
 
 def shap_values(classifier: Classifier, rows: Floats) -> Floats:
     """(R, F) for (R, F) rows. A row's values sum to its evidence less the average evidence."""
-    rows = np.ascontiguousarray(rows, dtype=np.float32)
-    # A Shapley value is the integral of a polynomial (Owen 1972), which these points give exactly.
-    points, weights = np.polynomial.legendre.leggauss(rows.shape[1] // 2 + 1)
+    by_feature = np.ascontiguousarray(np.transpose(rows), dtype=np.float32)
     forks = np.flatnonzero(classifier.columns != LEAF)
     parents = np.full(len(classifier.columns), -1)
     parents[forks[:, None] + classifier.jumps[forks]] = forks[:, None]
-    shares = np.zeros(rows.shape)
+    shares = np.zeros(by_feature.shape)
     nodes = classifier.columns, classifier.thresholds, classifier.jumps, classifier.covers
-    _share_out(*nodes, classifier.votes, parents, (points + 1) / 2, weights / 2, rows, shares)
-    return shares / len(classifier.roots)
+    _share_out(*nodes, classifier.votes, parents, *_quadratures(len(shares)), by_feature, shares)
+    return shares.T / len(classifier.roots)
+
+
+@cache
+def _quadratures(width: int) -> tuple[Floats, Floats]:
+    """Row n holds n + 1 points from 0 to 1, and their weights. A Shapley value is the integral of
+    a polynomial (Owen 1972), which they give exactly for up to 2n + 2 features."""
+    points, weights = np.zeros((2, width // 2 + 1, width // 2 + 1))
+    for count in range(1, len(points) + 1):
+        places, masses = np.polynomial.legendre.leggauss(count)
+        points[count - 1, :count], weights[count - 1, :count] = (places + 1) / 2, masses / 2
+    return points, weights
 
 
 @kernel
@@ -63,34 +73,50 @@ def _share_out(
     parents: Ints,
     points: Floats,
     weights: Floats,
-    rows: NDArray[np.float32],
+    by_feature: NDArray[np.float32],
     shares: Floats,
 ) -> None:
     """A leaf is reached with a product of chances, one for each feature on its path: 0 or 1 if
     the feature is known, and the share of training rows that went that way if it is not."""
-    width = rows.shape[1]
-    low, high, unknown = np.empty(width), np.empty(width), np.empty(width)
-    gap, chance = np.empty(width), np.empty(width)
+    width, rows = by_feature.shape
+    low, high = np.empty(width, np.float32), np.empty(width, np.float32)
+    unknown, tested = np.empty(width), np.empty(width, np.int64)
+    is_tested, products = np.zeros(width, np.bool_), np.empty(rows)
+    inside = np.empty((width, rows))
     for leaf in np.flatnonzero(columns == LEAF):
-        low[:], high[:], unknown[:] = -np.inf, np.inf, 1.0
-        node = leaf
+        node, count = leaf, 0
         while parents[node] >= 0:
             fork = parents[node]
             column = columns[fork]
+            if not is_tested[column]:
+                is_tested[column], tested[count], count = True, column, count + 1
+                low[column], high[column], unknown[column] = -np.inf, np.inf, 1.0
             unknown[column] *= covers[node] / covers[fork]
             if node == fork + jumps[fork, 0]:
                 high[column] = min(high[column], thresholds[fork])
             else:
                 low[column] = max(low[column], thresholds[fork])
             node = fork
-        tested = np.flatnonzero(np.isfinite(low) | np.isfinite(high))
-        for row in range(len(rows)):
-            for column in tested:
-                gap[column] = (low[column] < rows[row, column] <= high[column]) - unknown[column]
-            for at in range(len(points)):
-                product = votes[leaf] * weights[at]
-                for column in tested:
-                    chance[column] = unknown[column] + points[at] * gap[column]
-                    product *= chance[column]
-                for column in tested:
-                    shares[row, column] += product * gap[column] / chance[column]
+        # Rows are innermost and nothing branches on them, so that several go at once.
+        for step in range(count):
+            column = tested[step]
+            is_tested[column], least, most = False, low[column], high[column]
+            for row in range(rows):
+                value = by_feature[column, row]
+                inside[step, row] = (least < value) & (value <= most)
+        order = max(count - 1, 0) // 2
+        for at in range(order + 1):
+            point = points[order, at]
+            products[:] = votes[leaf] * weights[order, at]
+            for step in range(count):
+                outside = unknown[tested[step]] * (1 - point)
+                for row in range(rows):
+                    products[row] *= outside + point * inside[step, row]
+            for step in range(count):
+                column = tested[step]
+                loss = -1 / (1 - point)
+                gain = (1 - unknown[column]) / (unknown[column] * (1 - point) + point)
+                for row in range(rows):
+                    shares[column, row] += products[row] * (
+                        loss + (gain - loss) * inside[step, row]
+                    )

@@ -5,7 +5,6 @@ from math import isfinite, nan
 
 from cohelm_models.task import Task
 
-WINDOW = "window"
 _OPENING_SHARE = 0.1
 
 
@@ -15,10 +14,11 @@ def opening_of(task: Task) -> int:
 
 
 class DerivedInputs:
-    """The window's number, the settings in force, and what the gauges say of the person.
+    """The settings in force, and what the gauges say of the person.
 
     That is how far each has moved, and in the opening, where it stands. Later readings follow the
-    policy as much as the person, and would be counted again in every window.
+    policy as much as the person, and would be counted again in every window. The window's number
+    is no input: a late one would look good only for having been reached.
     """
 
     def __init__(self, task: Task) -> None:
@@ -55,10 +55,10 @@ class DerivedInputs:
             inputs[name] = now - (before if before is not None and isfinite(before) else now)
         for name, gauge in self._openings.items():
             inputs[name] = inputs.get(gauge, nan) * (window < self._opening)
-        return inputs | self.settings[situation] | {WINDOW: window}
+        return inputs | self.settings[situation]
 
     def measured_for(self, inputs: Iterable[str]) -> tuple[str, ...]:
         """The features that these inputs take."""
-        free = {WINDOW, *self.settings[0]}
+        free = self.settings[0]
         taken = (self.of_gauges.get(name, name) for name in inputs if name not in free)
         return tuple(dict.fromkeys(taken))

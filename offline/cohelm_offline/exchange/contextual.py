@@ -2,6 +2,7 @@
 
 With the window and the score it has millions of states, but a belief covers only the levels of one
 `Scene`. A mission begins before window 0, which any action spends in the first situation.
+Gauges move independently of the reward here, which leaves mean scores as they are.
 """
 
 import random

@@ -51,23 +51,31 @@ def _gauges(learned: Learned) -> list[Block]:
 
 
 def _levels(learned: Learned) -> list[Block]:
-    found, context = learned.foresights, learned.context
-    counts, tempers = (sorted(set(each)) for each in zip(*found, strict=True))
-    chosen = context.layout.levels, context.temper
+    found, chosen = learned.foresights, learned.teams.learner.kind
+    shapes, tempers = sorted({kind[:2] for kind in found}), sorted({kind.temper for kind in found})
 
-    def cell(key: tuple[int, float]) -> str:
-        return number(found[key] - found[chosen], 1) + " (chosen)" * (key == chosen)
+    def cell(levels: int, is_lasting: bool, temper: float) -> str:
+        kind = chosen._replace(levels=levels, is_lasting=is_lasting, temper=temper)
+        gain = found[kind] - found[chosen] if kind in found else None
+        return number(gain, 1) + " (chosen)" * (kind == chosen)
 
+    rows = [
+        [
+            f"{levels}, {'a lasting trait' if is_lasting else 'a state that actions move'}",
+            *(cell(levels, is_lasting, temper) for temper in tempers),
+        ]
+        for levels, is_lasting in shapes
+    ]
     return [
         Table(
             "Hidden levels and temper: log-likelihood against the choice",
             ["Levels", *(f"Temper {temper:g}" for temper in tempers)],
-            [[str(count), *(cell((count, temper)) for temper in tempers)] for count in counts],
-            {counts.index(chosen[0])},
+            rows,
+            {shapes.index(chosen[:2])},
         ),
         Paragraph(
             "The temper is the weight of one window's evidence. Below 1 it allows for a person's "
-            "windows being alike.",
+            "windows being alike. The usual kind stands unless another is clearly better.",
             quiet=True,
         ),
     ]

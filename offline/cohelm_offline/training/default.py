@@ -13,6 +13,7 @@ from cohelm_models.decision.guard import Guard
 from cohelm_models.decision.observer import Observer
 from cohelm_models.decision.provenance import Verdict
 from cohelm_models.windows import WindowTable
+from cohelm_offline.reporting.reports import with_default_report
 from cohelm_offline.selection.evaluation import summarize
 from cohelm_offline.selection.judging import EPISODES, Court, Entrant
 from cohelm_offline.selection.measure import Measure
@@ -57,7 +58,8 @@ def train_default(
         guard = patience, list(table.task.actions).index(chosen.verdict.fixed)
         scores = chosen.scores | court.scores_of("Scoring the thesis's policies", entrant, guard)
         chosen = replace(chosen, scores=scores)
-        return _bundle(learned, chosen, guests, patience, seed)
+        bundle = _bundle(learned, chosen, guests, patience, seed)
+        return with_default_report(bundle, learned, chosen)
 
 
 def _guests(learned: Learned, seed: int) -> dict[str, Candidate]:

@@ -10,7 +10,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.decision.classifier import UNMEASURED, Classifier
-from cohelm_models.decision.inputs import WINDOW, DerivedInputs
+from cohelm_models.decision.inputs import DerivedInputs
 from cohelm_models.decision.observer import by_source
 from cohelm_offline.selection.workers import Workers
 from cohelm_offline.training.columns import choose_features
@@ -22,7 +22,7 @@ from cohelm_offline.training.observers import smaller_sets
 
 FOLDS, TREES_A_FOLD = 6, 16
 _FEATURE_SHARE, _LEAST_LEAF, _MOST_ROWS = 0.4, 10, 15_000
-_LEAVES = (400, 40)
+_LEAVES = (1_500, 40)
 """The most that a tree may have."""
 
 
@@ -82,7 +82,7 @@ def gather_evidence(
 
     sets = [tuple(read), *smaller_sets(table.task, read)]
     folds, seed = missions.folds(FOLDS, rng), int(rng.integers(2**31))
-    inputs = [(*each, *derived.settings[0], WINDOW) for each in sets]
+    inputs = [(*each, *derived.settings[0]) for each in sets]
     grow = partial(_witnesses, missions, folds, grades, seed, workers)
     # Where scores are mostly luck, small leaves would learn it.
     trials = grow("Trying leaf sizes", [(inputs[-1], leaves) for leaves in _LEAVES])
@@ -137,7 +137,7 @@ def _grow(rows: Any, labels: Floats, held_out: Bools, leaves: int, seed: int) ->
         **({"bootstrap": True, "max_samples": drawn} if drawn < known.sum() else {}),
     )
     # Without the best people the mean label falls, which would hand them the lowest evidence.
-    forest.fit(rows[known], labels[known] - labels[known].mean() + 0.5)
+    forest.fit(rows[known], labels[known] - labels[known].mean() + labels[is_measured].mean())
     if unknown.any():
         evidence[unknown] = export_forest(forest, [""] * rows.shape[1]).classify(rows[unknown])[0]
     return forest, evidence

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,13 +21,11 @@ from cohelm_offline.training.outcomes import Outcomes, course_of, sightings_of
 FOLDS = 3
 MOST_ITERATIONS, _SETTLED = 30, 0.002
 _FIRST_MOVES, _NEIGHBOURS = 0.1, 5
-_CLEARLY = 0.005
-"""In held-out log-likelihood a window."""
+_CLEARLY = 15.0
+"""In held-out log-likelihood."""
 _STAYS, _MOVES, _POOLED_MOVES = 10.0, 0.3, 20.0
 """Pseudo-counts. The last draws each action's drift towards that of all actions."""
 _LASTING_MOVES = 0.01
-
-_Option = TypeVar("_Option")
 
 
 class Kind(NamedTuple):
@@ -135,10 +133,10 @@ def choose_kind(
 ) -> tuple[Kind, dict[Kind, float]]:
     """The kind that best foretells held-out people's rewards and ends, and how well each does.
 
-    A trait with the middle count and temper stands unless another kind is clearly better. Few
+    A trait with the first count and temper stands unless another kind is clearly better. Few
     people make a noisy test, and a planner exploits any drift that it wrongly believes in.
     """
-    folds, usual = missions.folds(FOLDS, rng), Kind(_middle(counts), True, _middle(tempers))
+    folds, usual = missions.folds(FOLDS, rng), Kind(counts[0], True, tempers[0])
     kinds = [Kind(count, lasts, usual.temper) for lasts in (True, False) for count in counts]
     learners = [Learner(missions, layout, witnesses, kind) for kind in kinds]
     parts = [
@@ -153,12 +151,8 @@ def choose_kind(
         for temper, total in zip(tempers, row, strict=True)
     }
     best = max(foresights, key=foresights.__getitem__)
-    is_clear = foresights[best] - foresights[usual] > _CLEARLY * len(folds)
+    is_clear = foresights[best] - foresights[usual] > _CLEARLY
     return best if is_clear else usual, foresights
-
-
-def _middle(options: Sequence[_Option]) -> _Option:
-    return options[len(options) // 2]
 
 
 def _held_out(learner: Learner, rows: Bools, tempers: Sequence[float]) -> list[float]:

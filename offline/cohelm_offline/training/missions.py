@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.decision.inputs import DerivedInputs
@@ -102,12 +103,8 @@ class Missions:
 
     @cached_property
     def labels(self) -> Floats:
-        """The chance that this window's mission outscores another that got as far.
-
-        Among all missions a late window would always look good, for having been reached.
-        """
-        rivals = pd.Series(self.scores[self.missions]).groupby(self.windows)
-        return np.asarray((rivals.rank() - 0.5) / rivals.transform("size"))
+        """The chance that this window's mission outscores another."""
+        return np.asarray((rankdata(self.scores) - 0.5) / len(self.scores))[self.missions]
 
     @cached_property
     def inputs(self) -> pd.DataFrame:

@@ -22,8 +22,9 @@ class Options:
     # The rest can take a step of the recipe away, to measure what it is worth.
     gauges: bool = True
     grades: int = 12
-    levels: tuple[int, ...] = (2, 3, 4)
-    tempers: tuple[float, ...] = (0.25, 0.5, 1.0)
+    levels: tuple[int, ...] = (4, 2, 5)
+    """To choose from. The first stands unless another is clearly better; likewise of tempers."""
+    tempers: tuple[float, ...] = (0.5, 1.0)
     faults: bool = True
 
     def __post_init__(self) -> None:

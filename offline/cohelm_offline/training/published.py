@@ -3,18 +3,16 @@
 `python -m cohelm_offline.training.published` writes it again.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import BUILTIN_FOLDER, Bundle, Provenance
 from cohelm_models.decision.chance import seeds_of
 from cohelm_models.task import firefighter_task
+from cohelm_offline.reporting.reports import with_published_report
 from cohelm_offline.selection.workers import Workers
 from cohelm_offline.training.assembly import assemble, models_of
 from cohelm_offline.training.observations import nominal_observation, sample_observations
-from cohelm_offline.training.report import write_report
 
 # Table 6.2. Rows are the label and columns the observation, non-performant first.
 CONFUSION = {
@@ -81,7 +79,7 @@ def published_bundle(seed: int = 0, models: int = 10_000, jobs: int = -1) -> Bun
         episodes=None,
         workers=Workers(jobs),
     )
-    return replace(bundle, report=write_report(bundle))
+    return with_published_report(bundle)
 
 
 def _published_tables(actions: list[str]) -> tuple[Floats, Floats]:

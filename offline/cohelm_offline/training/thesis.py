@@ -12,6 +12,7 @@ from cohelm_models.decision.model import Ensemble, Model
 from cohelm_models.decision.observer import Observer
 from cohelm_models.errors import CohelmError
 from cohelm_models.windows import WindowTable
+from cohelm_offline.reporting.reports import with_thesis_report
 from cohelm_offline.selection.workers import Progress, Workers, open_workers
 from cohelm_offline.training.assembly import assemble, models_of
 from cohelm_offline.training.columns import choose_features
@@ -32,7 +33,6 @@ from cohelm_offline.training.observers import (
     train_observers,
     training_examples,
 )
-from cohelm_offline.training.report import data_section, tuning_section, write_report
 
 MODELS, MOST_MODELS = 10_000, 100_000
 
@@ -101,9 +101,7 @@ def _train(
         episodes=episodes,
         workers=workers,
     )
-    bundle = replace(bundle, spares=tuple(spares))
-    sections = data_section(table, features, measured, split), tuning_section(bundle, tuned)
-    return replace(bundle, report=write_report(bundle, *sections))
+    return with_thesis_report(replace(bundle, spares=tuple(spares)), table, split, tuned)
 
 
 def _middle_histories(table: WindowTable, split: Split, observers: Sequence[Observer]) -> Histories:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -56,7 +58,7 @@ def test_each_set_learns_from_every_window_that_it_can_read(bundle):
     assert shares == pytest.approx([0.75**2, 0.75, 0.75], abs=0.06)
     accuracy = {one: balanced_accuracies(one.confusion).mean() for one in bundle.observers}
     assert accuracy[no_gaze] > accuracy[no_heart] + 0.05
-    assert f"| heart, game       | 4        | {no_gaze.confusion.sum()}" in bundle.report
+    assert re.search(f"heart, game<.*>4<.*>{no_gaze.confusion.sum():,}<", bundle.report)
 
 
 def test_each_observation_model_holds_for_new_simulated_people(bundle):

@@ -45,7 +45,7 @@ def test_the_saved_mdp_policy_switches_on_a_single_output(bundle, tmp_path):
     applied = bundle.task.start_settings
     decisions = [controller.step(at, applied, one) for at, one in enumerate([good] * 4 + [bad])]
     assert [one.settings["mode"] for one in decisions] == ["manual"] * 4 + ["auto"]
-    assert "## The mdp policy" in bundle.report
+    assert "The mdp policy" in bundle.report
 
 
 def test_the_bundle_holds_every_candidate_and_the_rewards_of_the_labelled_missions(bundle):
@@ -63,9 +63,16 @@ def test_the_bundle_holds_every_candidate_and_the_rewards_of_the_labelled_missio
 
 def test_the_report_and_progress_tell_what_happened(bundle, stages):
     assert bundle.features == ("nav", "space", "fires")
-    for told in (f"**{bundle.selected}**", "being gauges: battery", "## Confusion", "## Data"):
+    for told in (
+        f"{bundle.selected} is selected",
+        "being gauges: battery",
+        "Confusion",
+        "The split",
+    ):
         assert told in bundle.report
     assert "simulated missions" not in bundle.report
+    assert "p00" not in bundle.report
+    assert list(bundle.influences) == list(bundle.situations)
     assert len(stages) == 5
     assert all(shares == sorted(shares) and shares[-1] == 1 for shares in stages.values())
 

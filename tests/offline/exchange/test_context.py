@@ -1,0 +1,72 @@
+"""Bundles of the default recipe, whose models have visible context."""
+
+import json
+import random
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from cohelm_models.bundle import load_bundle
+from cohelm_offline.selection import evaluate
+from cohelm_service.cli import bundles, models
+from tests.offline.training.trained import small_bundle
+
+pytest.importorskip("pomdp_py")
+from cohelm_offline.exchange.agents import BundlePlanner, draw_states, to_agent
+from cohelm_offline.exchange.pomcp import play
+
+app = typer.Typer()
+app.add_typer(bundles.app, name="bundle")
+app.command()(models.evaluate)
+
+
+def say(command):
+    return CliRunner().invoke(app, command, catch_exceptions=False).stdout
+
+
+@pytest.mark.parametrize(
+    ("policy", "patience"), [("adaptive-risk", 99), ("mdp", 99), ("adaptive", 1)]
+)
+def test_episodes_in_pomdp_py_score_as_ours_do(policy, patience):
+    bundle = small_bundle()
+    bundle = replace(bundle, guard=bundle.guard.model_copy(update={"patience": patience}))
+    theirs = play(bundle, BundlePlanner(bundle, policy), episodes=300)
+    ours = evaluate(bundle, policy, 20_000)[policy]
+    assert theirs.mean() == pytest.approx(ours.mean(), abs=3.5 * ours.std() / 300**0.5)
+
+
+def test_the_agents_probabilities_are_those_of_its_draws():
+    random.seed(0)
+    agent = to_agent(small_bundle())
+    moves, action = agent.transition_model, agent.all_actions[1]
+    [state] = draw_states(agent, 1)
+    for _ in range(2):
+        reached = Counter(moves.sample(state, action) for _ in range(3_000))
+        for after, count in reached.items():
+            assert moves.probability(after, state, action) == pytest.approx(count / 3_000, abs=0.03)
+        state = reached.most_common(1)[0][0]
+
+
+def test_a_policy_for_the_average_model_is_scored_in_the_full_ones(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bundle = small_bundle()
+    bundle.save("b")
+    assert "average over the contexts" in say("bundle export b --out model.pomdp")
+    beats = "beats" if bundle.verdict.is_won else "is not shown to beat"
+    assert f"Verdict: {bundle.verdict.adaptive} {beats} " in say("bundle show b")
+    assert json.loads(say("bundle show b --json"))["verdict"]["gain"] == bundle.verdict.gain
+
+    Path("a&b.alpha").write_text("0\n" + "0 " * (bundle.model.start.size + 1))
+    say("bundle add-policy b a&b.alpha --name mine --select --out new")
+    extended = load_bundle("new")
+    mine, manual = (extended.policies[name].scores for name in ("mine", "manual"))
+    assert (mine.mean, mine.sd) == pytest.approx((manual.mean, manual.sd), abs=0.6)
+    assert mine.q25 == round(mine.q25)
+    assert 0 < extended.report.find("from a&amp;b.alpha") < extended.report.find("Selected policy")
+
+    scores = json.loads(say("evaluate b --policy pomcp --pomcp-episodes 1 --json"))["policies"]
+    assert scores["pomcp"]["mean"] == round(scores["pomcp"]["mean"])
