@@ -104,7 +104,7 @@ class Layout(Declaration):
         factors = []
         for count, band in zip(self.bands, self.bands_of(cells.context), strict=True):
             rise = np.arange(count) - np.arange(count)[:, None]
-            factors.append(Factor(terms, band, np.stack([rise > 0, rise < 0], axis=2) * 1.0))
+            factors.append(Factor(terms, band, np.dstack([rise > 0, rise < 0]).astype(float)))
         return factors
 
     def sight_factor(self, grades: Floats) -> Factor:

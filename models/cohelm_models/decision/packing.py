@@ -118,7 +118,7 @@ def unpack(document: Document, arrays: Arrays) -> dict[str, Any]:
 
 
 def _arrays_of(bundle: "Bundle") -> Arrays:
-    parts = {
+    parts: dict[str, object] = {
         "model": bundle.model,
         "posterior": bundle.posterior,
         **({"context": bundle.context} if bundle.context else {}),

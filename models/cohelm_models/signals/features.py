@@ -12,7 +12,7 @@ _Values = TypeVar("_Values", float, Floats)
 
 
 def sensor_features(
-    task: Task, measures: Mapping[str, _Values], rest: Mapping[str, float]
+    task: Task, measures: Mapping[str, _Values], rest: Mapping[str, float | _Values]
 ) -> dict[str, _Values]:
     """The features that these measures give, for one window or for an array of them.
 

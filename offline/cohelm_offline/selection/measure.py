@@ -1,6 +1,7 @@
 """What to maximise in a mission's score."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import get_args
 
 import numpy as np
@@ -30,7 +31,7 @@ class Measure:
     def __call__(self, scores: Floats) -> float:
         if self.kind == "mean":
             return float(scores.mean())
-        rank = max(round(self.level * len(scores)), 1)
+        rank = ceil(self.level * len(scores))
         worst = np.partition(scores, rank - 1)[:rank]
         if self.kind == "cvar":
             return float(worst.mean())

@@ -60,7 +60,7 @@ class Planner:
         values = np.array(kept[::-1]).transpose(0, 5, 4, 3, 1, 2)
         step = _RESOLUTION * 2 ** np.round(np.log2(np.ptp(worth)))
         regrets = np.floor((values - values.max(axis=4, keepdims=True)) / step) * step
-        return Plan(regrets, last_windows * 1.0, grid.scores[bands[:, -1]])
+        return Plan(regrets, last_windows.astype(float), grid.scores[bands[:, -1]])
 
     def prospects(self) -> Floats:
         """(V, C, L): the most that can be expected of the second half of a mission."""
@@ -68,7 +68,7 @@ class Planner:
             np.zeros(self._layout.shape[0]), _score_grid(np.array(self._layout.rewards), None)
         )
         values = next(values for window, values in sweep if window < self._horizon / 2)
-        return np.moveaxis(values.max(axis=0)[..., 0], 0, 2).astype(float)
+        return np.array(np.moveaxis(values.max(axis=0)[..., 0], 0, 2), float)
 
     def _sweep(self, tolls: Floats, grid: "_Grid") -> Iterator[tuple[int, NDArray[np.float32]]]:
         """From the end backwards: a window, and the (A, L, V, C, S) values once it is over."""
@@ -122,4 +122,4 @@ def _last_windows(horizon: int) -> Ints:
     left = [1]
     while left[-1] < horizon:
         left.append(left[-1] + 1 if len(left) < _EXACT_STAGES else int(left[-1] * _STAGE_GROWTH))
-    return horizon - 1 - np.array(left[-2::-1])
+    return np.array([horizon - 1 - count for count in left[-2::-1]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def assemble(
     candidates = plan_candidates(model, list(task.actions), DISCOUNTS, workers)
     candidates |= {name: Candidate(policy) for name, policy in guests.items()}
     choice = choose_policy(
-        {name: candidate.policy for name, candidate in candidates.items()},
+        {name: cast(Policy, candidate.policy) for name, candidate in candidates.items()},
         model,
         posterior,
         horizon=task.horizon,

@@ -159,4 +159,4 @@ def _error(missions: Missions, evidence: Floats, rows: Bools) -> float:
     ]
     if not all(map(np.ptp, means)):
         return 1.0
-    return float(1 - max(np.corrcoef(*means)[0, 1], 0) ** 2)
+    return float(1 - max(np.corrcoef(means[0], means[1])[0, 1], 0) ** 2)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -78,7 +78,8 @@ def choose_gauges(missions: Missions, rng: np.random.Generator, workers: Workers
 def _with_gauges(plain: Layout, cuts: Mapping[str, list[float]]) -> Layout:
     gauges = {name: tuple(sorted(each)) for name, each in cuts.items()}
     # A trial is fitted only in the cells that were met, so it may be of any size.
-    return Layout.model_construct(**plain.model_dump() | {"gauges": gauges})
+    fields: dict[str, Any] = plain.model_dump() | {"gauges": gauges}
+    return Layout.model_construct(**fields)
 
 
 def _affordable(
@@ -118,10 +119,10 @@ def _cuts(missions: Missions, readings: Floats) -> list[float]:
     next_reward = np.where(missions.lasts, np.nan, np.roll(missions.rewards, -1))
     futures = np.column_stack(
         [
-            np.nan_to_num(next_reward, nan=np.nanmean(missions.rewards)),
+            np.nan_to_num(next_reward, nan=float(np.nanmean(missions.rewards))),
             *(is_doomed & (left < ahead) for ahead in _LOOKS_AHEAD),
         ]
-    )[is_read]
+    )[is_read].astype(float)
     futures /= np.where(futures.std(axis=0) > 0, futures.std(axis=0), 1)
     futures[:, 0] *= len(_LOOKS_AHEAD) ** 0.5
     readings = readings[is_read]
@@ -158,5 +159,5 @@ def _reward_classes(rewards: Floats) -> tuple[float, ...]:
         centres = np.quantile(centres, (np.arange(_MOST_REWARDS) + 0.5) / _MOST_REWARDS)
         for _ in range(30):
             classes = np.searchsorted((centres[1:] + centres[:-1]) / 2, rewards)
-            centres = pd.Series(rewards).groupby(classes).mean().to_numpy(dtype=float)
+            centres = np.array(pd.Series(rewards).groupby(classes).mean(), float)
     return tuple(centres.tolist())

@@ -156,7 +156,7 @@ def choose_kind(
 
 
 def _held_out(learner: Learner, rows: Bools, tempers: Sequence[float]) -> list[float]:
-    fit = learner.fit(1.0 * ~rows, iterations=MOST_ITERATIONS // 3)
+    fit = learner.fit(np.where(rows, 0.0, 1.0), iterations=MOST_ITERATIONS // 3)
     return [learner.foresight(fit, temper, rows) for temper in tempers]
 
 

@@ -58,7 +58,7 @@ class Missions:
 
     @cached_property
     def firsts(self) -> Bools:
-        return np.diff(self.missions, prepend=-1) != 0
+        return np.diff(self.missions, prepend=-1).astype(bool)
 
     @cached_property
     def lasts(self) -> Bools:
@@ -89,7 +89,7 @@ class Missions:
     @cached_property
     def scores(self) -> Floats:
         """For each mission. What was not measured or played counts as average."""
-        usual = np.nanmean(self.rewards)
+        usual = float(np.nanmean(self.rewards))
         earned = np.bincount(self.missions, np.nan_to_num(self.rewards, nan=usual))
         unplayed = np.where(
             self.played_out, 0, self.table.task.horizon - 1 - self.windows[self.lasts]

@@ -30,7 +30,8 @@ class Outcomes:
         places = (self.cells[:, None] * self.levels + np.arange(self.levels)) * width
         places += self.outcomes[:, None]
         size = len(self.factor.groups) * width
-        return np.bincount(places.ravel(), shares[self.rows].ravel(), size).reshape(-1, width)
+        totals = np.bincount(places.ravel(), shares[self.rows].ravel(), size)
+        return totals.astype(float).reshape(-1, width)
 
     def likelihoods(self, weights: Floats, windows: int) -> Floats:
         """(windows, L): 1 where a window says nothing."""
@@ -46,7 +47,7 @@ class Outcomes:
         chances = self.factor.chances(weights)
         by_level = chances.reshape(-1, self.levels, chances.shape[1])[self.cells[places]]
         expected = np.einsum("rl,rlk->rk", shares[rows], by_level).cumsum(axis=1)
-        return expected, 1.0 * (self.outcomes[places, None] <= np.arange(chances.shape[1]))
+        return expected, 1 - np.tri(chances.shape[1], k=-1)[self.outcomes[places]]
 
 
 class Course(NamedTuple):
@@ -84,7 +85,7 @@ def course_of(missions: Missions, layout: Layout, levels: Ints | None = None) ->
     def told(make: Callable[[Cells], Factor], keys: Ints, rows: Bools, what: Ints) -> Outcomes:
         met, cells = np.unique(keys[rows], return_inverse=True)
         where = np.unravel_index(met.repeat(len(at_levels)), shape)
-        factor = make(Cells(*where, np.tile(at_levels, len(met))))  # type: ignore[call-arg,arg-type]
+        factor = make(Cells._make([*where, np.tile(at_levels, len(met))]))
         return Outcomes(factor, np.flatnonzero(rows), cells, what[rows], len(at_levels))
 
     def gauge(at: int) -> Outcomes:
@@ -110,4 +111,4 @@ def sightings_of(missions: Missions, layout: Layout, witness: Witness) -> Outcom
 
 def _carried(readings: Floats, missions: Ints) -> Floats:
     filled = pd.Series(readings).groupby(missions).ffill()
-    return filled.fillna(float(np.nanmedian(readings))).to_numpy(dtype=float)
+    return np.array(filled.fillna(float(np.nanmedian(readings))), float)

@@ -10,7 +10,7 @@ def trouble_of(decision: Decision, unmeasured: list[str]) -> str | None:
     if sources := decision.missing or unmeasured:
         faults.append(f"No usable {' or '.join(sources)} signal")
     if strays := [name for name in decision.doubted if name != EVIDENCE]:
-        faults.append(f"Outside what training saw: {', '.join(strays)}")
+        faults.append(f"Training saw no such {' or '.join(strays)}")
     if EVIDENCE in decision.doubted:
         faults.append("The classifier keeps giving one answer")
     if not faults:

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from cohelm_models.bundle import load_bundle
+from cohelm_models.decision.belief import levels_of_outputs
 from cohelm_models.decision.classifier import UNMEASURED
 from cohelm_models.decision.model import Model
+from cohelm_offline.replaying import replay_table
 from cohelm_offline.simulating import simulate
 from cohelm_offline.training.dynamics import Histories
 from cohelm_offline.training.mdp_policy import mdp_batch, plan_mdp
@@ -36,10 +38,8 @@ def test_the_policy_follows_the_rewards(reward, actions):
 def test_the_demo_runs_its_mdp_policy_with_simulated_players():
     demo = load_bundle("demo")
     table = simulate("mdp", bundle=demo, people=1, missions=1)
-    rows, where = table.frame[list(demo.features)].to_numpy(), table.situations
-    outputs = [
-        demo.classifiers[at].classify([row])[1][0] for at, row in zip(where, rows, strict=True)
-    ]
+    grades = replay_table(table, demo, "mdp")["observation"].to_numpy(int)
+    outputs, where = levels_of_outputs(*demo.model.observation.shape[1:])[grades], table.situations
     chosen = demo.policies["mdp"].policy.probabilities[where, outputs].argmax(axis=1)
     assert np.array_equal(where[1:], chosen[:-1])
 
