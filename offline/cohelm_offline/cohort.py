@@ -75,7 +75,7 @@ def latest_features(players: Sequence[Player]) -> dict[str, Floats]:
     logs = np.empty((len(players), len(rows)), players[0].participant.log.dtype)
     for log, player in zip(logs, players, strict=True):
         player.participant.log.take(rows, out=log, mode="clip")
-    bounds = (len(rows) * np.arange(len(players))[:, None] + [1, len(rows)]).ravel().tolist()
+    bounds = [len(rows) * at + edge for at in range(len(players)) for edge in (1, len(rows))]
     game = game_features(TASK, messages.channels(logs.ravel()), bounds)
     return sensor_features(TASK, measures, rests) | {name: each[::2] for name, each in game.items()}
 

@@ -13,7 +13,7 @@ from cohelm_models.firefighter.people import population_named
 from cohelm_offline.cohort import TASK
 from tests.benchmarks.closed_loop import NEW_PEOPLE_SEED, against, fixed_scores
 
-ROUNDS, PEOPLE_A_ROUND, NEW_PEOPLE, EXPLORATION, TRACE = 4, 4000, 3000, 0.2, 0.85
+ROUNDS, PEOPLE_A_ROUND, NEW_PEOPLE, EXPLORATION, TRACE = 4, 4000, 4000, 0.2, 0.85
 STATE = {
     "world": ("elapsed_ms", "auto", "battery", "temperature", "robot_water", "ground_tank"),
     "traits": ("skill", "aim_error_rad", "tank_action_s", "gauge_check_s"),

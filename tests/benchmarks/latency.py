@@ -29,7 +29,7 @@ from tests.benchmarks.peer_step import peer_step_ms
 from tests.processes import serving, started, wait_until
 
 TASK = firefighter_task()
-WINDOWS, POLICY, REAL_TIME_S = 300, "pomdp-0.98", 60
+WINDOWS, POLICY, REAL_TIME_S = 300, "adaptive", 60
 PAUSE_S = 0.25
 """Before a window's last tenth of a second, so that it finds the daemon idle, as it would live."""
 

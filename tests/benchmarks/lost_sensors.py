@@ -1,4 +1,4 @@
-"""The demo bundle's classifiers for each set of sources: how honest, and how fast.
+"""The thesis recipe's classifiers for each set of sources: how honest, and how fast.
 
 Each observation model is held against 400 simulated people whom training never saw. Steps are
 timed in this thread's CPU time. Run as `python -m tests.benchmarks.lost_sensors`.
@@ -8,11 +8,11 @@ import time
 
 import numpy as np
 
-from cohelm_models.bundle import load_bundle
 from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.observer import by_source
 from cohelm_offline.simulating import simulate
 from cohelm_offline.training.observations import balanced_accuracies, nominal_observation
+from cohelm_offline.training.thesis import train
 from tests.offline.training.synthetic import confusion_on
 
 PEOPLE, SEED, MISSIONS, LOST_AT, TARGET_US = 400, 1, 50, 5, 100
@@ -39,7 +39,8 @@ def step_times_us(bundle, observer, table):
 
 
 def main():
-    bundle, unseen = load_bundle("demo"), simulate("random", people=PEOPLE, missions=1, seed=SEED)
+    bundle = train(simulate("random", people=60, missions=4), models=100)
+    unseen = simulate("random", people=PEOPLE, missions=1, seed=SEED)
     for observer in bundle.observers:
         found, times = confusion_on(unseen, observer), step_times_us(bundle, observer, unseen)
         claimed, real = (balanced_accuracies(one).mean() for one in (observer.confusion, found))

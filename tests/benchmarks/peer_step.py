@@ -62,7 +62,8 @@ def peer_step_ms(pause_s):
     rows = frame[list(bundle.features)].to_numpy()
     forest = ExtraTreesClassifier(len(bundle.classifiers[0].roots), max_depth=10, random_state=0)
     forest.fit(rows, frame["fires"] > 0)
-    pomdp = as_pomdp(bundle.model, list(bundle.task.actions))
+    # The thesis's small model, on which the peers are quickest.
+    pomdp = as_pomdp(load_bundle("thesis").model, list(bundle.task.actions))
     solution = solve(pomdp, 0.98)
     alphas = list(zip(solution.vectors, solution.actions.tolist(), strict=True))
     planner, agent = (

@@ -16,7 +16,7 @@ from cohelm_offline.cohort import TASK
 from tests.benchmarks.closed_loop import against, fixed_scores, scores_under, training_set
 
 RUNS = ["default:18:10", "thesis:18:10", "default:50:4", "default:180:2"]
-NEW_PEOPLE, THESIS_MODELS = 3000, 1000
+NEW_PEOPLE, THESIS_MODELS = 4000, 1000
 
 
 def kept(path, make):

@@ -1,25 +1,23 @@
-"""Time and memory of the whole thesis recipe, worker processes included.
+"""Time and memory of `cohelm train` on simulated missions, its report and workers included.
 
-Run as `python -m tests.benchmarks.training [TABLE]`. With no table, it trains on 72 simulated
-missions.
+Run as `python -m tests.benchmarks.training [RECIPE] [PEOPLE]...`. Each person plays 4 missions.
 """
 
 import sys
+import tempfile
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
-from cohelm_models.window_files import read_windows
-from cohelm_offline.simulating import simulate
-from cohelm_offline.training.thesis import train
-
-TARGET_S, TARGET_MB = 300, 1000
+from tests.benchmarks.closed_loop import training_set
+from tests.processes import result_of
 
 
 class Usage(threading.Thread):
-    """Samples this process and its children. Pages that they share count once for each."""
+    """Samples this process's children. Pages that they share count once for each."""
 
     def __init__(self):
         super().__init__(daemon=True)
@@ -28,7 +26,7 @@ class Usage(threading.Thread):
     def run(self):
         while True:
             resident = 0
-            for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+            for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.NoSuchProcess):
                     resident += process.memory_info().rss
                     self.cpu_s[process.pid] = sum(process.cpu_times()[:2])
@@ -36,23 +34,21 @@ class Usage(threading.Thread):
             time.sleep(0.1)
 
 
-def main(path=None):
-    table = read_windows(path) if path else simulate("random", people=18, missions=4, seed=0)
-    kind = "simulated" if table.simulated else "real"
-    print(f"{table.frame['mission'].nunique()} {kind} missions, {len(table.frame)} windows")
-    usage, began, cpu_before = Usage(), time.perf_counter(), time.process_time()
+def main(recipe="default", *counts):
+    usage = Usage()
     usage.start()
-
-    def progress(stage, done, total):
-        if done == total:
-            print(f"{time.perf_counter() - began:6.1f} s  {stage}")
-
-    bundle = train(table, jobs=2, progress=progress)
-    wall_s, cpu_s = time.perf_counter() - began, sum(usage.cpu_s.values()) - cpu_before
-    print(f"selected {bundle.selected}, hash {bundle.hash[:12]}")
-    print(f"{wall_s:.0f} s on two workers, {cpu_s:.0f} s of CPU, peak {usage.peak_mb:.0f} MB")
-    met = wall_s <= TARGET_S and usage.peak_mb <= TARGET_MB
-    print(f"target {TARGET_S} s and {TARGET_MB} MB: {'met' if met else 'MISSED'}")
+    for people in map(int, counts or (18, 180)):
+        with tempfile.TemporaryDirectory() as folder:
+            table, out = Path(folder, "missions.csv"), Path(folder, "bundle")
+            training_set(0, people).write(table)
+            usage.peak_mb, usage.cpu_s, began = 0.0, {}, time.perf_counter()
+            trained = result_of("train", table, "--out", out, "--recipe", recipe, "--jobs", 2)
+            print(
+                f"{4 * people} simulated missions: {time.perf_counter() - began:.0f} s on two "
+                f"workers, {sum(usage.cpu_s.values()):.0f} s of CPU, peak {usage.peak_mb:.0f} MB; "
+                f"selected {trained['selected']}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def censoring(missions: Missions) -> list[Block]:
             f"Censored, having stopped early without being lost: {censored:,}. Their windows "
             "count, and their ends are not taken for game over."
         )
-    return [Paragraph(words if censored else f"{words}None is censored.")]
+    return [Paragraph(words if censored else f"{words}None was cut short.")]
 
 
 def split_summary(table: WindowTable, features: Sequence[str], split: Split) -> list[Block]:

@@ -50,8 +50,8 @@ def sources_of(bundle: Bundle, observer: Observer) -> str:
 
 def graded_calibration(missions: Missions, witness: Witness) -> list[Block]:
     meaning = (
-        "Evidence estimates the chance that a window's mission outscores another. It is centred on "
-        "0.5, so the dots lie high if good missions last longer. The belief uses only its grade."
+        "Evidence estimates the chance that a window's mission outscores another. The belief uses "
+        "only its grade."
     )
     found = witness.evidence, missions.labels, missions.people
     return _calibration(*found, witness.grades, "Share of missions outscored", meaning)

@@ -28,7 +28,8 @@ from cohelm_offline.training.options import Options
 from cohelm_offline.training.planning import plan_discounted
 
 MODELS = 40
-_GUEST_DISCOUNT, _GUEST_PRECISION = 0.98, 0.05
+_GUEST_DISCOUNT, _GUEST_PRECISION = 0.98, 0.1
+"""The precision is a share of the largest reward."""
 
 
 def train_default(
@@ -70,10 +71,9 @@ def _guests(learned: Learned, seed: int) -> dict[str, Candidate]:
     seen = np.where(grades == UNMEASURED, UNMEASURED, outputs)
     histories = Histories(missions.table.situations, seen, np.bincount(missions.missions))
     actions = list(missions.table.task.actions)
+    precision = _GUEST_PRECISION * float(np.abs(model.reward).max())
     return {
-        f"pomdp-{_GUEST_DISCOUNT}": plan_discounted(
-            model, actions, _GUEST_DISCOUNT, _GUEST_PRECISION
-        ),
+        f"pomdp-{_GUEST_DISCOUNT}": plan_discounted(model, actions, _GUEST_DISCOUNT, precision),
         MDP: Candidate(plan_mdp(histories, model, seed).policy),
     }
 
@@ -113,7 +113,9 @@ def _bundle(
         context=learned.context,
         verdict=chosen.verdict,
     )
-    limits = feature_limits(missions, bundle.features)
+    limits = feature_limits(
+        missions, [name for name in bundle.features if name != table.task.reward]
+    )
     return replace(
         bundle, guard=Guard(limits=limits, patience=patience, fallback=chosen.verdict.fixed)
     )

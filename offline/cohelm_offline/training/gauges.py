@@ -160,4 +160,5 @@ def _reward_classes(rewards: Floats) -> tuple[float, ...]:
         for _ in range(30):
             classes = np.searchsorted((centres[1:] + centres[:-1]) / 2, rewards)
             centres = np.array(pd.Series(rewards).groupby(classes).mean(), float)
-    return tuple(centres.tolist())
+    # A task may pay the same for every window survived, and a factor needs two outcomes.
+    return tuple(centres.tolist()) if len(centres) > 1 else (float(centres[0]), centres[0] + 1.0)

@@ -7,7 +7,8 @@ from cohelm_offline.selection.workers import Progress, open_workers
 from cohelm_offline.training import default, thesis
 from cohelm_offline.training.options import Options
 
-_FEWEST_MODELS, _MOST_MODELS, _MOST_EPISODES = 10, 1_000, 100_000
+_FEWEST_MODELS, _MOST_MODELS, _MOST_EPISODES = 10, 1_000, 4_000_000
+_MOST_ACTIONS = 32
 
 
 def train(
@@ -26,6 +27,11 @@ def train(
 
     Each candidate plays `episodes` simulated missions in each of the posterior `models`.
     """
+    if (actions := len(table.task.actions)) > _MOST_ACTIONS:
+        raise CohelmError(
+            f"The table's settings make {actions} actions, and training takes at most "
+            f"{_MOST_ACTIONS}. Leave out the columns of the settings that matter least."
+        )
     if recipe == "thesis":
         if options:
             raise CohelmError(
@@ -49,7 +55,10 @@ def train(
         raise CohelmError(
             f"models is {models:,}. It must be from {_FEWEST_MODELS} to {_MOST_MODELS:,}."
         )
-    if episodes is not None and not 100 <= episodes <= _MOST_EPISODES:
-        raise CohelmError(f"episodes is {episodes:,}. It must be from 100 to {_MOST_EPISODES:,}.")
+    most = _MOST_EPISODES // models
+    if episodes is not None and not 100 <= episodes <= most:
+        raise CohelmError(
+            f"episodes is {episodes:,}. With {models:,} models it must be from 100 to {most:,}."
+        )
     with open_workers(jobs, progress, cluster) as workers:
         return default.train_default(table, options or Options(), seed, models, episodes, workers)

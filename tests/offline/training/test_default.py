@@ -178,3 +178,20 @@ def test_too_little_data_is_named(spoil, told):
 def test_bad_options_are_named(attempt, told):
     with pytest.raises(CohelmError, match=told):
         attempt()
+
+
+@pytest.mark.parametrize(
+    "reward",
+    [
+        lambda frame: 1.0,
+        lambda frame: frame["fires"] - 3 + np.random.default_rng(0).normal(size=len(frame)),
+        lambda frame: frame["fires"] * 1e5,
+    ],
+    ids=["paid for surviving", "continuous costs", "large"],
+)
+def test_any_kind_of_reward_keeps_its_mean(reward):
+    frame = replace(TRAIT, hazard=(0.02, 0.02)).frame(people=12)
+    frame = frame.assign(fires=reward(frame))
+    bundle = train(as_table(frame), options=ONE_KIND, **QUICK)
+    real = frame.groupby("mission")["fires"].sum().mean()
+    assert evaluate(bundle, "random", 5000)["random"].mean() == pytest.approx(real, rel=0.1)
