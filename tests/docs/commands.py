@@ -11,7 +11,7 @@ from cohelm_service.cli.main import app
 from tests.docs.pages import REFERENCE, quoted
 
 SMALLER = {
-    ("simulate",): "--people 6 --missions 2",
+    ("simulate",): "--people 4 --missions 3",
     ("train",): "--models 10 --episodes 100 --jobs 1",
     ("evaluate",): "--episodes 100",
     ("study new",): "--participants 1 --longest 10",
@@ -47,7 +47,7 @@ ONLY_PARSED = {
     ("train", "--cluster"): "needs a cluster",
     ("evc", "--cluster"): "needs a cluster",
 }
-"""Why a command is not run here. Each has tests of its own that run it."""
+"""Why a command is not run here. The last entry that fits counts."""
 
 _COHELM = get_command(app)
 
@@ -86,7 +86,7 @@ def smaller(name, arguments):
 
 
 def parse(name, arguments):
-    COMMANDS[name].make_context(name, list(arguments))
+    return COMMANDS[name].make_context(name, list(arguments)).params
 
 
 def run(name, arguments):

@@ -14,14 +14,15 @@ from pathlib import Path
 from cohelm_models import Task, firefighter_task
 from cohelm_models.firefighter.original import MessageReader
 from cohelm_models.study.definition import Study
+from cohelm_service.api.service import running_service
 from cohelm_service.api.study_schemas import CommandRequest
 from cohelm_service.bridge.config import BridgeConfig
+from cohelm_service.cli.serve import lab_config
 from cohelm_service.link import protocol
 from cohelm_service.link.server import GameLink
 from cohelm_service.missions.config import LabConfig
 from tests.docs import commands, other_programs
 from tests.docs.short_game import ShortGame
-from tests.processes import serving
 
 TOML_READERS = {
     "lab.toml": LabConfig,
@@ -94,9 +95,9 @@ class Reader:
                 other_programs.check(other)
 
     def _cohelm(self, name, arguments):
-        commands.parse(name, arguments)
+        values = commands.parse(name, arguments)
         if name == "serve":
-            self._serve = arguments
+            self._serve = values
         if why := commands.entry_for(commands.ONLY_PARSED, name, arguments):
             self.only_parsed.append(f"cohelm {' '.join([name, *arguments])}: {why}")
         else:
@@ -112,15 +113,14 @@ class Reader:
 
     def _operate(self, arguments):
         """With an operator, the daemon and the game of the lines above have a session that ends."""
-        with serving("cohelm-data", *self._serve) as served:
-            game = [sys.executable, "game.py", *self._game, "--link", served.link]
-            options = commands.smaller("operate.py", arguments)
-            url = str(served.http.base_url).rstrip("/")
+        asked = self._serve
+        lab = lab_config(Path(asked["config"]), port=0, link="tcp://127.0.0.1:0")
+        operator = [sys.executable, "operate.py", *commands.smaller("operate.py", arguments)]
+        with running_service(Path(asked["data"]), lab, asked["bundle"]) as service:
+            game = [sys.executable, "game.py", *self._game, "--link", service.daemon.link_address]
             with subprocess.Popen(game) as playing:
                 try:
-                    subprocess.run(
-                        [sys.executable, "operate.py", *options, "--url", url], check=True
-                    )
+                    subprocess.run([*operator, "--url", service.url], check=True)
                 finally:
                     playing.kill()
         self.only_parsed.pop()
