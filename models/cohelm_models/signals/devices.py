@@ -120,7 +120,7 @@ class Device(Declaration):
         eyes = (column for eye in self.eyes for column in eye)
         extras = (self.confidence, self.clock, self.duration)
         for column in (self.channel, *self.channels, *eyes, *extras):
-            if column is not None and _position(column, stream) >= stream.channel_count:
+            if column is not None and channel_at(column, stream) >= stream.channel_count:
                 labels = ", ".join(stream.labels) or "no labels"
                 return f"it has no channel {column!r} among its {stream.channel_count} ({labels})"
         return None
@@ -223,7 +223,7 @@ def open_meter(
             f"{way_out} under [[devices]] in the configuration."
         )
     if device.is_own:
-        columns = [_position(column, description) for column in device.channels]
+        columns = [channel_at(column, description) for column in device.channels]
         return OwnMeter(task, device.signal, description, columns)
     rehearsal = _new_meter(device, description, task)
     stamps = np.arange(0, 3, 1 / (description.rate_hz if device.signal == "ecg" else 100))
@@ -236,26 +236,28 @@ def gaze_layout(device: Device, stream: StreamDescription, task: Task) -> GazeLa
     in_pixels = device.unit == "pixels"
     return GazeLayout(
         channels=stream.channel_count,
-        eyes=np.array([[_position(axis, stream) for axis in eye] for eye in device.eyes], np.int64),
+        eyes=np.array(
+            [[channel_at(axis, stream) for axis in eye] for eye in device.eyes], np.int64
+        ),
         width=float(task.screen.width_px if in_pixels else 1),
         height=float(task.screen.height_px if in_pixels else 1),
         from_bottom=device.origin == "bottom-left",
         invalid=np.array(device.invalid, np.float64),
-        confidence=None if device.confidence is None else _position(device.confidence, stream),
+        confidence=None if device.confidence is None else channel_at(device.confidence, stream),
         min_confidence=device.min_confidence,
     )
 
 
 def _new_meter(device: Device, stream: StreamDescription, task: Task) -> HeartMeter | GazeMeter:
     if device.signal == "ecg":
-        return EcgMeter(_position(device.channel, stream), stream.rate_hz)
+        return EcgMeter(channel_at(device.channel, stream), stream.rate_hz)
     if device.signal == "rr":
-        return RrMeter(_position(device.channel, stream), device.scale_s, device.offset)
+        return RrMeter(channel_at(device.channel, stream), device.scale_s, device.offset)
 
     layout = gaze_layout(device, stream, task)
     if device.duration is not None and device.scale_s is not None:
-        return FixationMeter(task, layout, _position(device.duration, stream), device.scale_s)
-    clock = None if device.clock is None else _position(device.clock, stream)
+        return FixationMeter(task, layout, channel_at(device.duration, stream), device.scale_s)
+    clock = None if device.clock is None else channel_at(device.clock, stream)
     return RawGazeMeter(task, layout, stream.rate_hz, clock)
 
 
@@ -265,7 +267,7 @@ def _fits(text: str, patterns: str | tuple[str, ...]) -> bool:
     return any(fnmatchcase(text.lower(), choice.lower().replace("[", "[[]")) for choice in choices)
 
 
-def _position(column: int | str, stream: StreamDescription) -> int:
+def channel_at(column: int | str, stream: StreamDescription) -> int:
     """Past the last channel for a label that the stream lacks."""
     if isinstance(column, int):
         return column

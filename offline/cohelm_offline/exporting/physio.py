@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cohelm_models.arrays import Floats
-from cohelm_models.signals.devices import Device, _position, gaze_layout
+from cohelm_models.signals.devices import Device, channel_at, gaze_layout
 from cohelm_models.task import Task
 from cohelm_offline.analysis.events import beats_in, fixations_in
 from cohelm_offline.exporting.sampling import grid_of
@@ -107,7 +107,7 @@ def _columns(part: Part, device: Device, task: Task) -> dict[str, _Column]:
         for at, column in enumerate(values.T)
     }
     if device.signal == "ecg":
-        at = _position(device.channel, description)
+        at = channel_at(device.channel, description)
         return {"cardiac": channels.pop(f"channel{at}"), **channels}
     if device.signal != "gaze":
         return channels
