@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.study.log import DERIVED_MARK
+from cohelm_models.study.outputs import note_if_outside, take_inventory
 
 
 def destination(out: Path | None, data_folder: Path, name: str) -> Path:
@@ -28,7 +29,7 @@ def destination(out: Path | None, data_folder: Path, name: str) -> Path:
 
 
 @contextmanager
-def creating(out: Path) -> Iterator[Path]:
+def creating(out: Path, data_folder: Path) -> Iterator[Path]:
     """Give a draft to fill, which becomes `out` only once it is complete."""
     out = out.resolve()
     draft = out.with_name(f".{out.name}.draft-{secrets.token_hex(4)}")
@@ -39,8 +40,10 @@ def creating(out: Path) -> Iterator[Path]:
         yield draft
         if not (draft / DERIVED_MARK).exists():
             raise CohelmError("A participant withdrew meanwhile. Run the command again.")
+        take_inventory(draft)
         if out.exists():
             out.rmdir()
         draft.rename(out)
+        note_if_outside(out, data_folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

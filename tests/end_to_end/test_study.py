@@ -1,6 +1,8 @@
 """The thesis's protocol on a bad day, from both pages. The player and the sensors are simulated."""
 
+import csv
 import hashlib
+import socket
 from contextlib import ExitStack
 
 from playwright.sync_api import expect
@@ -8,6 +10,8 @@ from playwright.sync_api import expect
 from cohelm_models.firefighter.sensors import GAZE_HZ
 from cohelm_models.journal import Decided
 from cohelm_models.study.reading import read_study
+from cohelm_offline.analysis.report import analyze
+from cohelm_offline.exporting.dataset import export
 from cohelm_offline.importing.sources import read_recording
 from tests.end_to_end.pages import Console, fill_in, held_mid_mission, same_addresses
 from tests.processes import serving, started, wait_until
@@ -44,7 +48,9 @@ class Day:
         self.page.check("[name=dry-run]")
         self.page.click("#begin")
         address = self.page.wait_for_selector("#participant-page").evaluate("link => link.href")
+        expect(self.page.locator("#page-state")).to_contain_text("Not open")
         self.theirs = self.another_tab(address)
+        expect(self.page.locator("#page-state")).to_contain_text("Open")
         self.page.click("#enrol")
 
     def consent_with_a_slow_double_click(self):
@@ -220,3 +226,28 @@ def test_nothing_is_lost_on_a_bad_day(page, tmp_path):
     told = "\n".join(each.text for each in study.deviations)
     for words in (NOTE, NOTE_WHILE_DOWN, "on their way", "fire alarm", "on paper", "pilot is over"):
         assert told.count(words) == 1
+
+    check_the_results(tmp_path, person)
+
+
+def check_the_results(folder, person):
+    analysis = analyze(folder)
+    scores = analysis.tables["outcomes"].query("outcome == 'score'")
+    assert dict(zip(scores["condition"], scores["value"], strict=True)) == {
+        each.condition: each.score for each in person.attempts if each.counts
+    }
+    report = analysis.report.read_text("utf-8")
+    assert ("&lt;img src=x" in report, "<img src=x" in report) == (True, False)
+
+    exported = export(folder, shareable=True)
+    with next(path for path in exported.tables if path.stem == "missions").open(
+        encoding="utf-8-sig"
+    ) as table:
+        outcomes = [row["outcome"] for row in csv.DictReader(table)]
+    assert outcomes == [each.outcome for each in person.attempts]
+    assert len(list(exported.folder.rglob("*heart_physio.tsv.gz"))) == len(person.runs)
+    host = f">{socket.gethostname()}<"
+    private = [host, str(folder), "fire alarm", '"P01"', person.runs[0].id]
+    for path in (*exported.folder.rglob("*.xdf"), *exported.tables):
+        content = path.read_bytes()
+        assert [each for each in private if each.encode() in content] == []

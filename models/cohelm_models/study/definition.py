@@ -62,6 +62,8 @@ class PlacedStep(Declaration):
     kind: Kind
     block: int | None
     """From 1; None in the opening and the closing."""
+    before_mission: bool
+    """Whether it leads up to its block's mission."""
     screen: Screen
     duration_s: float | None
     policy: str | None
@@ -147,14 +149,20 @@ class Study(Declaration):
     def _placed(self) -> list[PlacedStep]:
         blocks = [(at, self.block) for at in range(1, self.blocks + 1)]
         parts = [(None, self.opening), *blocks, (None, self.closing)]
-        return [self._place(step, block) for block, steps in parts for step in steps]
+        mission_at = [step.kind for step in self.block].index("mission")
+        return [
+            self._place(step, block, before_mission=bool(block) and at < mission_at)
+            for block, steps in parts
+            for at, step in enumerate(steps)
+        ]
 
-    def _place(self, step: Step, block: int | None) -> PlacedStep:
+    def _place(self, step: Step, block: int | None, before_mission: bool) -> PlacedStep:
         name, usual = step.id or step.form or step.kind, self.screen(step.kind)
         title = step.title or (self.forms[step.form].title if step.form else usual.title)
         return PlacedStep(
             id=f"block{block}-{name}" if block else name,
             block=block,
+            before_mission=before_mission,
             screen=Screen(title=title, text=step.text or usual.text),
             **step.model_dump(include={"kind", *_KINDS_WITH}),
         )

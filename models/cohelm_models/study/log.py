@@ -12,7 +12,7 @@ from cohelm_models.study.definition import Study
 LOG_FILE = "study-log.jsonl"
 STUDY_FILE = "study.toml"
 DERIVED_MARK = ".cohelm-derived"
-"""A folder that holds this file can be made again from the data, and a withdrawal deletes it."""
+"""A folder that holds this file can be made again from the data, and a withdrawal erases it."""
 
 Outcome = Literal["complete", "aborted", "interrupted", "unusable"]
 Remark = Literal["note", "override", "check-overruled", "without"]
@@ -163,6 +163,8 @@ class Withdrawn(Personal):
     event: Literal["withdrawn"] = "withdrawn"
     slot: int | None
     left: Traces | None = None
+    to_see_to: tuple[str, ...] = ()
+    """What the operator was told that cohelm cannot erase."""
 
 
 Logged = (

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from cohelm_models.journal import Baseline
+from cohelm_models.study.definition import PlacedStep
 from cohelm_models.study.log import Outcome, Traces, Verified
 
 Standing = Literal["active", "finished", "excluded", "withdrawn"]
@@ -89,6 +90,7 @@ class Participant(BaseModel):
     answers: list[Answer] = []
     verified: Verified | None = None
     backups: set[str] = Field(default=set(), exclude=True)
+    to_see_to: tuple[str, ...] = Field(default=(), description="What a withdrawal did not reach.")
     left: Traces | None = Field(default=None, exclude=True)
 
     @property
@@ -122,15 +124,21 @@ class Participant(BaseModel):
         """The number of the mission that a form of this block asks about: the latest."""
         return next((attempt.number for attempt in reversed(self.attempts_in(block))), None)
 
+    def attempts_asked_about(self, step: PlacedStep) -> list[int | None]:
+        """Those that a form can be answered for: the one that counts, and last the latest."""
+        if step.before_mission:
+            return [None]
+        counted = [each.number for each in self.attempts_in(step.block) if each.counts]
+        return list(dict.fromkeys([*counted, self.attempt_behind(step.block)]))
+
     def tries_at(self, step: str) -> int:
         return sum(run.step == step for run in (*self.rests, *self.attempts))
 
     def has_reached(self, step: str) -> bool:
         return step == self.step or step in self.passed
 
-    def has_answered(self, step: str, block: int | None) -> bool:
-        attempts = None, self.attempt_behind(block)
-        return any(answer.step == step and answer.attempt in attempts for answer in self.answers)
+    def has_answered(self, step: str, attempt: int | None) -> bool:
+        return any((answer.step, answer.attempt) == (step, attempt) for answer in self.answers)
 
     def has_counted_answer(self, step: str) -> bool:
         return any(answer.step == step and answer.counts for answer in self.answers)

@@ -71,7 +71,9 @@ class StudyState:
             case log.Withdrawn():
                 person = self._admit(entry)
                 person.standing, person.left = "withdrawn", entry.left
-                self._deviate(entry, "withdrawal", "Their data is erased.")
+                person.to_see_to = entry.to_see_to
+                progress = "is not yet all erased" if entry.left else "is erased"
+                self._deviate(entry, "withdrawal", f"Their data {progress}.")
             case log.Remarked():
                 self._deviate(entry, entry.kind, entry.text, entry.step)
             case _:
@@ -177,7 +179,9 @@ class StudyState:
                 scores=form.scores(entry.ratings, entry.choices),
             )
         )
-        person.passed[step.id] = "done"
+        # Paper about an earlier attempt leaves the form open for the latest.
+        if entry.source == "screen" or entry.attempt == person.attempts_asked_about(step)[-1]:
+            person.passed[step.id] = "done"
         if entry.reason:
             self._deviate(entry, "correction", entry.reason, step.id)
         self._recount(person)
@@ -185,15 +189,13 @@ class StudyState:
     def _recount(self, person: Participant) -> None:
         complete = [each for each in person.attempts if each.block and each.outcome == "complete"]
         last_wins = complete[::-1] if self.study.counts == "first-complete" else complete
-        counted = {each.block: each.number for each in last_wins}
+        counted = {each.block: each for each in last_wins}
         for attempt in person.attempts:
-            attempt.counts = counted.get(attempt.block) == attempt.number
+            attempt.counts = counted.get(attempt.block) is attempt
         standing = {
             answer.step: answer
             for answer in person.answers
-            if not answer.block
-            # A form that comes before the block's mission is about no attempt.
-            or (answer.block in counted and answer.attempt in (None, counted[answer.block]))
+            if not answer.block or _goes_with(answer, counted.get(answer.block))
         }
         for answer in person.answers:
             answer.counts = standing.get(answer.step) is answer
@@ -203,3 +205,11 @@ class StudyState:
         self.deviations.append(
             Deviation(at=entry.at, participant=who, step=step, kind=kind, text=text)
         )
+
+
+def _goes_with(answer: Answer, attempt: Attempt | None) -> bool:
+    if attempt is None:
+        return False
+    if answer.attempt is None:  # Its form comes before the mission, and paper is typed in late.
+        return answer.source == "paper" or answer.answered_at <= attempt.started_at
+    return answer.attempt == attempt.number

@@ -59,7 +59,7 @@ def analyze(
     data = Dataset(Path(folder))
     if not data.counted:
         raise CohelmError(f"There is nothing to analyse yet. {flow(data)}")
-    with creating(target) as draft:
+    with creating(target, Path(folder)) as draft:
         results, figures = Results(data, seed, progress), Figures(data)
         (draft / REPORT_FILE).write_bytes(_page(results, figures, progress).encode())
         tables = results.tables()

@@ -39,7 +39,7 @@ def export(
     target = destination(Path(out) if out else None, Path(folder), name)
     within, notes = Path() if tables_only else DERIVATIVES, []
     data = Dataset(Path(folder))
-    with creating(target) as draft:
+    with creating(target, Path(folder)) as draft:
         names = Names(data, shareable)
         tidy = Tidy(data, names, shareable)
         tables = tidy.tables | {"dictionary": tidy.dictionary()}

@@ -102,6 +102,7 @@ def own_screen_router(desk: Desk) -> APIRouter:
     def screen() -> ParticipantView:
         """What the participant should see now, in their language. It takes their token."""
         with desk.turn() as runner:
+            desk.hear_page()
             return showing.participant_view(runner)
 
     @router.post("/answers")

@@ -97,7 +97,7 @@ def study_router(desk: Desk, task: Task, participant_token: str) -> APIRouter:
     def participant_page() -> ParticipantPage:
         """Where the participant's screen is. Its token controls nothing."""
         url = with_token("/participant", participant_token)
-        return ParticipantPage(url=url, token=participant_token)
+        return ParticipantPage(url=url, token=participant_token, open=desk.page_is_open)
 
     return router
 

@@ -67,6 +67,7 @@ class ScreenAnswers(_Answers):
 
 class PaperAnswers(_Answers):
     step: str
+    attempt: int | None = Field(default=None, ge=1, description="By default its block's latest.")
     language: str | None = Field(default=None, description="By default the participant's.")
     reason: Words | None = Field(default=None, description="Needed to correct earlier answers.")
 
@@ -74,3 +75,4 @@ class PaperAnswers(_Answers):
 class ParticipantPage(BaseModel):
     url: str = Field(description="On this daemon, with the participant's token.")
     token: str
+    open: bool = Field(description="Whether it has been heard from in the last few seconds.")

@@ -78,6 +78,7 @@ def training_router(daemon: Daemon, reports: Reports) -> APIRouter:
     @router.post("/training")
     def start_training(request: TrainingRequest, http: Request) -> Run:
         """Train a bundle on the missions that count, in another process and at low priority."""
+        http.app.state.desk.check_may_train()
         return trainer.start(request, missions(http))
 
     @router.post("/training/cancel")

@@ -49,6 +49,10 @@ def explain(started: Started, decision: Decided, before: Decided | None) -> Wind
 def title_of(task: Task, name: str) -> str:
     """Words for a feature, from what the task says that it measures."""
     feature = task.features.get(name)
+    if feature and feature.kind == "change":
+        name = f"{feature.of} change"
+    elif feature and feature.kind == "count" and feature.of not in name:
+        name = f"{name} {feature.of}"
     if feature is None or feature.source == "game":
         return name.replace("_", " ")
     check = task.rest_checks.get(feature.of)

@@ -102,9 +102,9 @@ class Station:
         if plan.controller.is_adaptive and (
             causes := unmeasurable(self.task, plan.controller.needs, self.inlets, started.rest)
         ):
-            raise CohelmError(
-                f"{plan.controller.policy} cannot run: {'; '.join(causes)}. {_WAY_OUT}"
-            )
+            # A study may be blind.
+            name = "The mission" if assignment.study else plan.controller.policy
+            raise CohelmError(f"{name} cannot run: {'; '.join(causes)}. {_WAY_OUT}")
         self._drain()
         recorder = Recorder(self._folder / assignment.file)
         self.link.duration_s = started.windows and started.windows * self.task.window_s

@@ -95,6 +95,9 @@ class Store:
                 "INSERT INTO journal (mission, event, entry) VALUES (?, ?, ?)",
                 (entry.mission, entry.event, entry.model_dump_json()),
             )
+        if isinstance(entry, Ended):
+            # The study's log will call it complete, so it must outlast a power cut too.
+            self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def note_baseline(self, baseline: Baseline) -> None:
         with self._database as database:

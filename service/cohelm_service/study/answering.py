@@ -11,7 +11,7 @@ from cohelm_service.study.runner import Runner
 
 
 def form_key(person: Participant, step: PlacedStep) -> str:
-    return _key(person.code, step.id, person.attempt_behind(step.block))
+    return f"{person.code}/{step.id}/{person.attempt_behind(step.block) or 0}"
 
 
 def answer_on_screen(
@@ -20,12 +20,13 @@ def answer_on_screen(
     if runner.session:
         person, step = runner.session
         if step.form and key == form_key(person, step):
-            _take(runner, person, step, "screen", person.language, ratings, choices)
+            attempt = person.attempts_asked_about(step)[-1]
+            _take(runner, person, step, attempt, "screen", person.language, ratings, choices)
             return
         # A page that lost the reply sends the same again.
         for given in person.answers:
             same = (given.ratings, given.choices) == (ratings, choices)
-            if same and key == _key(person.code, given.step, given.attempt):
+            if same and key.startswith(f"{person.code}/{given.step}/"):
                 return
     raise CohelmError("That form is no longer open.")
 
@@ -38,25 +39,27 @@ def answer_on_paper(
     choices: Mapping[str, str],
     language: str | None = None,
     reason: str | None = None,
+    attempt: int | None = None,
 ) -> None:
     person, placed = runner.person(code), runner.study.steps.get(step)
     if not (placed and placed.form and person.has_reached(step)):
         raise CohelmError(f"{step!r} is no form that {code} has come to.")
     if language and language not in runner.study.languages:
         raise CohelmError(f"The study is worded in {', '.join(runner.study.languages)} only.")
-    if person.has_answered(step, placed.block) and not reason:
+    attempts = person.attempts_asked_about(placed)
+    if (attempt := attempt or attempts[-1]) not in attempts:
+        raise CohelmError(f"{step} can only be about the attempt that counts, or the latest.")
+    if person.has_answered(step, attempt) and not reason:
         raise CohelmError(f"{code} has answered {step}. To correct the answers, give a reason.")
-    _take(runner, person, placed, "paper", language or person.language, ratings, choices, reason)
-
-
-def _key(code: str, step: str, attempt: int | None) -> str:
-    return f"{code}/{step}/{attempt or 0}"
+    language = language or person.language
+    _take(runner, person, placed, attempt, "paper", language, ratings, choices, reason)
 
 
 def _take(
     runner: Runner,
     person: Participant,
     step: PlacedStep,
+    attempt: int | None,
     source: Literal["screen", "paper"],
     language: str | None,
     ratings: Mapping[str, int],
@@ -74,7 +77,7 @@ def _take(
             ratings=dict(ratings),
             choices=dict(choices),
             source=source,
-            attempt=person.attempt_behind(step.block),
+            attempt=attempt,
             reason=reason,
         )
     )

@@ -73,6 +73,9 @@ def data_check(rig: Rig, frozen: Frozen, person: Participant) -> DataCheck:
     is_covered = all(each.sha256 or each.bytes is None for each in recordings)
     if verified := person.verified:
         problems += [] if is_covered else ["There are newer recordings than the last check."]
+        if study.backup and any(each.answered_at > verified.at for each in person.answers):
+            is_covered = False
+            problems.append("The backup lacks the latest answers. Check again.")
         problems += [f"{file} has changed since its first check." for file in verified.damaged]
         problems += [verified.backup_fault] if verified.backup_fault else []
     return DataCheck(

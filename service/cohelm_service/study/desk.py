@@ -1,7 +1,9 @@
 """A daemon's study, if it has one: opening it, and giving threads their turn at its runner."""
 
 import logging
+import math
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +20,8 @@ from cohelm_service.study.rig import LiveRig
 from cohelm_service.study.runner import Runner
 from cohelm_service.study.withdrawing import withdraw
 
+_PAGE_GONE_AFTER_S = 3.0
+
 log = logging.getLogger(__name__)
 
 
@@ -28,6 +32,7 @@ class Desk:
         self._lock = threading.Lock()
         self._logbook = Logbook(daemon.folder)
         self._runner: Runner | None = None
+        self._page_heard_s = -math.inf
         own, state = daemon.folder / STUDY_FILE, self._logbook.state
         if state.versions and state.frozen.simulated:
             if file:
@@ -43,6 +48,14 @@ class Desk:
         """It never waits."""
         state = self._logbook.state
         return bool(state.versions) and state.blinded
+
+    @property
+    def page_is_open(self) -> bool:
+        """Whether a participant's page keeps asking what to show."""
+        return time.monotonic() - self._page_heard_s < _PAGE_GONE_AFTER_S
+
+    def hear_page(self) -> None:
+        self._page_heard_s = time.monotonic()
 
     @contextmanager
     def turn(self) -> Iterator[Runner | None]:
@@ -83,6 +96,11 @@ class Desk:
                 draft.write_text(text, encoding="utf-8")
                 self._open(study_from(text), None)
 
+    def check_may_train(self) -> None:
+        """A training tells what the policies did, and how well. A rehearsal has nothing to hide."""
+        if self.blinded and not self._logbook.state.frozen.simulated:
+            raise CohelmError("A training would reveal the conditions. Unblind the study first.")
+
     def counted_missions(self) -> list[str] | None:
         """Those to train on. None with no study."""
         with self.turn() as runner:
@@ -98,6 +116,10 @@ class Desk:
         if entry:
             runner.record(entry)
         for code in [person.code for person in state.participants.values() if person.left]:
-            for finding in withdraw(runner, code).remaining:
+            try:
+                findings = withdraw(runner, code).remaining
+            except CohelmError as error:  # It stays pending, and must not stop the study.
+                findings = [str(error)]
+            for finding in findings:
                 log.warning("%s has withdrawn. %s", code, finding)
         self._runner = runner

@@ -37,7 +37,10 @@ class Logbook:
         """Write the log again, with the stub in the place of all that it says of one person."""
         own = [at for at, entry in enumerate(self.entries) if is_about(entry, stub.participant)]
         kept = [entry for entry in self.entries if not is_about(entry, stub.participant)]
-        kept.insert(own[0], _dated(stub))
+        kept.insert(own[0], stub if stub.at else _dated(stub))
+        self.rewrite(kept)
+
+    def rewrite(self, kept: list[Logged]) -> None:
         with replacing(self._path) as draft, draft.open("wb") as file:
             size = file.write(b"".join(map(as_line, kept)))
             file.flush()

@@ -30,6 +30,7 @@ def study_view(runner: Runner) -> views.StudyView:
         bundle=Path(state.frozen.bundle.location).name if state.frozen.bundle else None,
         consent_version=study.consent_version,
         languages=list(study.languages),
+        without=list(study.without),
         planned=study.participants,
         finished=sum(person.standing == "finished" and not person.pilot for person in people),
         next_code=next(code for at in count(1) if (code := f"P{at:02}") not in taken),
@@ -57,13 +58,16 @@ def dossier(runner: Runner, code: str) -> views.Dossier:
         views.FormSlot(
             step=step.id,
             form=step.form,
-            title=_for_console(step.screen.title),
+            title=_for_console(step.screen.title) + f", try {attempt}" * (len(attempts) > 1),
             block=step.block,
+            attempt=attempt,
             reached=person.has_reached(step.id),
-            answered=person.has_answered(step.id, step.block),
+            answered=person.has_answered(step.id, attempt),
         )
         for step in study.steps.values()
         if step.form
+        for attempts in [person.attempts_asked_about(step)]
+        for attempt in attempts
     ]
     deviations = [each for each in runner.state.deviations if each.participant == code]
     return views.Dossier(**dict(person.model_copy(deep=True)), forms=forms, deviations=deviations)

@@ -12,15 +12,18 @@ from pathlib import Path
 
 from cohelm_models.files import replacing
 from cohelm_models.study.log import DERIVED_MARK, LOG_FILE, STUDY_FILE, Traces
+from cohelm_models.study.outputs import OUTSIDE_FILE, files_made
 from cohelm_models.study.reading import DATABASE_FILE
+from cohelm_service.study.mentions import mention_of
 from cohelm_service.study.views import Erasure
 
-_OWN = {LOG_FILE, STUDY_FILE, "daemon.lock", "token", "participant-token"}
+_OWN = {LOG_FILE, STUDY_FILE, OUTSIDE_FILE, "daemon.lock", "link.key", "token", "participant-token"}
 _OWN |= {f"{DATABASE_FILE}{ending}" for ending in ("", "-wal", "-shm")}
 """They hold nobody, or are cleaned by other means. So is a running training's workshop."""
 _WORKSHOP = ".training-"
 _LARGEST_SEARCHED_BYTES = 500_000_000
 _RAW_FOLDERS = ("recordings", "practice", "rests")
+_OUR_RECORDING = re.compile(r"\w+/\d{8}-\d{6}-[0-9a-f]{8}\.xdf")
 _PACKED = (".zip", ".gz", ".7z", ".xdfz", ".xlsx", ".ods", ".docx", ".parquet", ".pdf")
 _PERSON_COLUMNS = ("participant", "participant_id", "subject")
 _COARSEST_FILE_TIME_S = 2.0
@@ -36,7 +39,7 @@ class Sweep:
         self._since_s = datetime.fromisoformat(traces.since).timestamp() - _COARSEST_FILE_TIME_S
         ids = "|".join(re.escape(path.stem) for path in self._files)
         self._ids = re.compile(ids.encode() or _NOTHING)
-        self._code = re.compile(rf"(?<![\w.]){re.escape(erasure.participant)}(?!\w)".encode())
+        self._code = mention_of(erasure.participant)
         self._is_clean = True
 
     def run(self) -> bool:
@@ -44,9 +47,12 @@ class Sweep:
         for path in self._files:
             if path.exists():
                 self._attempt(path, path.unlink)
-        for path in self._walk(self._folder):
-            self._attempt(path, partial(self._clean, path), is_erasing=False)
+        self._clean_all(self._folder)
         return self._is_clean
+
+    def _clean_all(self, folder: Path) -> None:
+        for path in self._walk(folder):
+            self._attempt(path, partial(self._clean, path), is_erasing=False)
 
     def _walk(self, folder: Path) -> Iterator[Path]:
         """Files, and the folders that stand or fall as a whole."""
@@ -54,8 +60,7 @@ class Sweep:
             is_own = folder == self._folder and (
                 path.name in _OWN or path.name.startswith(_WORKSHOP)
             )
-            is_raw = folder.name in _RAW_FOLDERS and path.suffix == ".xdf"
-            if is_own or path.is_symlink() or (is_raw and folder.parent == self._folder):
+            if is_own or path.is_symlink():
                 continue
             if path.is_dir() and not (self._is_derived(path) or (path / "bundle.json").exists()):
                 yield from self._walk(path)
@@ -68,13 +73,30 @@ class Sweep:
 
     def _clean(self, path: Path) -> None:
         if self._is_derived(path):
-            self._attempt(path, partial(shutil.rmtree, path))
+            self._clean_output(path)
         elif path.is_dir():
             self._clean_bundle(path)
         elif self._ids.search(path.name.encode()):
             self._attempt(path, path.unlink)
-        elif path.stat().st_mtime >= self._since_s:
-            self._clean_file(path)
+        elif not _OUR_RECORDING.fullmatch(self._name(path)):
+            findings = len(self._erasure.remaining)
+            if path.stat().st_mtime >= self._since_s:
+                self._clean_file(path)
+            is_reported = len(self._erasure.remaining) > findings
+            if not is_reported and self._code.search(self._name(path).encode()):
+                self._report(path, "is named after them. Delete it, if it is theirs")
+
+    def _clean_output(self, output: Path) -> None:
+        """What the lab has put there since is its own work, and is treated like any other file."""
+        for path in [*files_made(output), output / DERIVED_MARK]:
+            path.unlink()
+        for folder in sorted([output, *output.rglob("*")], reverse=True):
+            if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+                folder.rmdir()
+        self._erasure.erased.append(self._name(output))
+        if output.exists():
+            self._report(output, "keeps files that cohelm did not write. Look through them")
+            self._clean_all(output)
 
     def _clean_file(self, path: Path) -> None:
         if path.stat().st_size > _LARGEST_SEARCHED_BYTES or path.suffix.lower() in _PACKED:
@@ -106,15 +128,16 @@ class Sweep:
         """The table without their rows and otherwise byte for byte, or None if it has none."""
         lines = io.StringIO(content.decode("latin-1"), newline="").readlines()
         delimiter = max(",;\t", key="".join(lines[:1]).count)
-        reader, code = csv.reader(lines, delimiter=delimiter), self._erasure.participant
+        reader, code = csv.reader(lines, delimiter=delimiter), self._erasure.participant.lower()
         try:
             titles = [t.removeprefix("\xef\xbb\xbf").strip('" ').lower() for t in next(reader, [])]
             columns = [at for at, title in enumerate(titles) if title in _PERSON_COLUMNS]
             kept, start = lines[: reader.line_num], reader.line_num
             for row in reader:
                 text, start = "".join(lines[start : reader.line_num]), reader.line_num
-                people = {row[at].strip().removeprefix("sub-") for at in columns if at < len(row)}
-                if code not in people and not self._ids.search(text.encode("latin-1")):
+                people = [row[at].strip().lower() for at in columns if at < len(row)]
+                is_theirs = code in people or f"sub-{code}" in people
+                if not is_theirs and not self._ids.search(text.encode("latin-1")):
                     kept.append(text)
         except csv.Error:
             return None

@@ -58,6 +58,7 @@ class StudyView(BaseModel):
     bundle: str | None
     consent_version: str
     languages: list[str]
+    without: list[str] = Field(description="The sensors that the study does not use.")
     planned: int
     finished: int
     next_code: str
@@ -88,6 +89,7 @@ class FormSlot(BaseModel):
     form: str
     title: str
     block: int | None
+    attempt: int | None = Field(description="The `number` of the mission that it is about.")
     reached: bool
     answered: bool
 

@@ -4,11 +4,15 @@ The stub is written first and lists what is left to erase, so a crash cannot str
 """
 
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.study.log import Traces, Withdrawn
+from cohelm_models.study.log import LOG_FILE, Traces, Withdrawn
+from cohelm_models.study.outputs import outside_outputs
 from cohelm_service.study.confirming import backup_folder
+from cohelm_service.study.logbook import Logbook, is_about
+from cohelm_service.study.mentions import erase_reasons, other_mentions
 from cohelm_service.study.runner import Runner
 from cohelm_service.study.sweeping import Sweep
 from cohelm_service.study.views import Erasure
@@ -20,32 +24,40 @@ def withdraw(runner: Runner, code: str) -> Erasure:
         raise CohelmError(f"Erasing could disturb {active.code}'s recording. Wait until it ends.")
     if person.running:
         runner.rig.stop()
-    stub = Withdrawn(participant=code, slot=person.slot, left=person.left)
     if person.enrolled_at:
         copies = (backup_folder(frozen, code) for frozen in runner.state.versions)
-        backups = person.backups | {str(copy) for copy in copies if copy and copy.exists()}
+        backups = person.backups | {str(copy) for copy in copies if copy and copy.parent.exists()}
         files = tuple(run.file for run in person.runs)
         left = Traces(since=person.enrolled_at, files=files, backups=tuple(sorted(backups)))
-        stub = stub.model_copy(update={"left": left})
-        runner.logbook.reduce_to(stub)
-    erasure = Erasure(participant=code, erased=[], remaining=[])
-    if stub.left:
-        still_left = _erase(runner, stub.left, erasure)
-        runner.logbook.reduce_to(stub.model_copy(update={"left": still_left}))
+        runner.logbook.reduce_to(Withdrawn(participant=code, slot=person.slot, left=left))
+    (stub,) = (entry for entry in runner.logbook.entries if is_about(entry, code))
+    assert isinstance(stub, Withdrawn)
+    erasure = Erasure(participant=code, erased=[], remaining=list(stub.to_see_to))
+    if traces := stub.left:
+        is_clean = traces.files is None or _clean_folder(runner, traces, erasure)
+        to_see_to = tuple(erasure.remaining)
+        away = tuple(copy for copy in traces.backups if not _erase_backup(Path(copy), erasure))
+        due = Traces(since=traces.since, files=None if is_clean else traces.files, backups=away)
+        progress = {"left": None if is_clean and not away else due, "to_see_to": to_see_to}
+        runner.logbook.reduce_to(stub.model_copy(update=progress))
     return erasure
 
 
-def _erase(runner: Runner, traces: Traces, erasure: Erasure) -> Traces | None:
-    """Returns what could not be erased yet."""
-    folder, is_clean = runner.rig.folder, True
-    if traces.files is not None:
-        runner.rig.forget(erasure.participant)
-        in_use = Path(runner.shelved.reference.location) if runner.shelved else None
-        is_clean = Sweep(folder, traces, erasure, in_use).run()
-    backups = tuple(copy for copy in traces.backups if not _erase_backup(Path(copy), erasure))
-    if is_clean and not backups:
-        return None
-    return Traces(since=traces.since, files=None if is_clean else traces.files, backups=backups)
+def _clean_folder(runner: Runner, traces: Traces, erasure: Erasure) -> bool:
+    """False if it must be tried again."""
+    folder, code = runner.rig.folder, erasure.participant
+    runner.rig.forget(code)
+    if erase_reasons(runner.logbook, code):
+        erasure.erased.append(f"The reasons that named them in {LOG_FILE}")
+    erasure.remaining = list(other_mentions(runner.logbook.entries, code))
+    erasure.remaining += [
+        f"{output.folder} was written outside the data folder on {output.at:%Y-%m-%d}. Delete it, "
+        "and any copy of it."
+        for output in outside_outputs(folder)
+        if output.at >= datetime.fromisoformat(traces.since)
+    ]
+    in_use = Path(runner.shelved.reference.location) if runner.shelved else None
+    return Sweep(folder, traces, erasure, in_use).run()
 
 
 def _erase_backup(copy: Path, erasure: Erasure) -> bool:
@@ -54,6 +66,10 @@ def _erase_backup(copy: Path, erasure: Erasure) -> bool:
         if copy in list(copy.parent.iterdir()):
             shutil.rmtree(copy)
             erasure.erased.append(str(copy))
+        # Everyone's copy of the log has the entries that concern the whole study.
+        for log in copy.parent.glob(f"*/{LOG_FILE}"):
+            if erasure.participant.lower().encode() in log.read_bytes().lower():
+                erase_reasons(Logbook(log.parent), erasure.participant)
     except OSError as error:
         erasure.remaining.append(
             f"The backup {copy} was not erased ({error.strerror}). Connect it and withdraw again."

@@ -7,6 +7,7 @@ from cohelm_models.journal import (
     Overridden,
     Started,
 )
+from cohelm_service.browsing.drivers import title_of
 from cohelm_service.browsing.health import health_of
 from cohelm_service.browsing.review import review_of
 from tests.streams import TASK
@@ -97,3 +98,15 @@ def test_a_review_joins_answers_to_commands_and_places_what_happened():
     ]
     placed = [(each.window, each.kind) for each in review.happenings]
     assert (placed, review.end) == ([(1, "incident"), (2, "override"), (2, "end")], "stopped")
+
+
+def test_drivers_are_named_in_words():
+    titles = {
+        "dtank": "ground tank change",
+        "nav": "nav keys",
+        "tank": "tank clicks",
+        "HRn": "heart rate above rest",
+        "dAOI4": "map dwell",
+        "early robot_water": "early robot water",
+    }
+    assert {name: title_of(TASK, name) for name in titles} == titles

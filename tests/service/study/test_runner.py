@@ -1,15 +1,26 @@
 import random
+import shutil
+from types import SimpleNamespace
 
 import pytest
 
+from cohelm_models.decision.controller import Controller
 from cohelm_models.errors import CohelmError
+from cohelm_models.journal import StudyPlace
+from cohelm_models.study.definition import Study
 from cohelm_models.study.log import LOG_FILE
-from cohelm_models.study.reading import read_study
+from cohelm_models.study.reading import DATABASE_FILE, read_missions, read_study
+from cohelm_models.task import firefighter_task
+from cohelm_service.missions.assignment import Assignment
+from cohelm_service.missions.plan import Plan
+from cohelm_service.missions.shelf import load_shelved
+from cohelm_service.missions.station import Station
 from cohelm_service.study import showing
 from cohelm_service.study.answering import answer_on_paper, answer_on_screen, form_key
 from cohelm_service.study.confirming import data_check
-from cohelm_service.study.logbook import Logbook
+from cohelm_service.study.logbook import Logbook, seconds_since
 from cohelm_service.study.withdrawing import withdraw
+from tests.processes import wait_until
 from tests.service.study.labs import do, go_to, lab, lowest_answers, short_study, whole_session
 
 
@@ -83,6 +94,53 @@ def test_the_rule_says_which_attempt_counts_and_its_forms_follow(tmp_path, rule,
     assert answers == [(1, number == 1), (2, number == 2)]
 
 
+@pytest.mark.parametrize(("rule", "rating"), [("first-complete", 2), ("last-complete", 3)])
+def test_a_form_before_a_mission_goes_with_the_attempt_that_follows(tmp_path, rule, rating):
+    block = [{"kind": "rest"}, {"kind": "form", "form": "kss"}, {"kind": "mission"}]
+    block = [step | {"duration_s": 10} if "form" not in step else step for step in block]
+    settings = short_study(counts=rule).model_dump() | {"block": [*block, {"kind": "break"}]}
+    with lab(tmp_path, Study.model_validate(settings)) as runner:
+        runner.enrol("P01")
+        for attempt in (1, 2, 3):
+            person = go_to(runner, "block1-kss")
+            answer_on_screen(runner, form_key(*runner.session), {"sleepiness": attempt}, {})
+            runner.rig.hangs = attempt == 1
+            do(runner, "start")
+            if runner.rig.hangs:
+                do(runner, "abort", "A sneeze")
+            do(runner, "redo", "Once more")
+    counted = [each.ratings for each in person.answers if each.block and each.counts]
+    assert counted == [{"sleepiness": rating}]
+
+
+def test_paper_can_be_about_the_attempt_that_counts_after_a_redo(runner):
+    go_to(runner, "block1-mission")
+    do(runner, "start")
+    person, step = runner.session
+    do(runner, "skip", "On paper")
+    do(runner, "redo", "An electrode was loose")
+    go_to(runner, step.id)
+    slots = [each for each in showing.dossier(runner, "P01").forms if each.step == step.id]
+    assert [(each.attempt, each.answered) for each in slots] == [(1, False), (2, False)]
+    answers = lowest_answers(runner.study.forms[step.form])
+    with pytest.raises(CohelmError, match="attempt that counts, or the latest"):
+        answer_on_paper(runner, "P01", step.id, *answers, attempt=3)
+    answer_on_paper(runner, "P01", step.id, *answers, attempt=1)
+    assert (person.has_counted_answer(step.id), person.step) == (True, step.id)
+
+
+def test_a_complete_mission_does_not_hang_on_the_write_ahead_log(runner, tmp_path_factory):
+    """A power cut can take that log, which is not synced."""
+    person, after = go_to(runner, "block1-break"), tmp_path_factory.mktemp("after")
+    shutil.copy(runner.rig.folder / DATABASE_FILE, after)
+    assert read_missions(after)[-1][:3] == (person.attempts[-1].id, 1, "time")
+
+
+def test_the_console_is_told_which_sensors_a_study_does_without(tmp_path):
+    with lab(tmp_path, short_study().model_copy(update={"without": ("gaze",)})) as runner:
+        assert showing.study_view(runner).without == ["gaze"]
+
+
 def test_the_accepted_baseline_is_the_one_used(runner):
     person = go_to(runner, "block1-rest")
     do(runner, "start")
@@ -113,6 +171,16 @@ def test_a_refusal_is_the_same_in_every_condition(tmp_path):
                 can_skip = "skip" in [offer.verb for offer in offers.others]
                 do(runner, "skip" if can_skip else offers.next.verb, "Short of time")
     assert (len(firsts), len(refusals)) == (4, 1)
+
+
+def test_a_sensor_lost_at_the_last_moment_does_not_name_the_policy(tmp_path):
+    task, shelved = firefighter_task(), load_shelved("demo")
+    nothing_found = SimpleNamespace(survey=SimpleNamespace(inlets={}, faults={}))
+    station = Station(task, tmp_path, None, None, nothing_found, None)
+    plan = Plan("P01", 0, (), shelved, Controller(task, "mdp", shelved.bundle))
+    place = StudyPlace(hash="", step="s", block=1, attempt=1, condition="mdp", pilot=True)
+    with pytest.raises(CohelmError, match=r"^The mission cannot run: no heart stream"):
+        station.start_mission(plan, Assignment("m", None, study=place))
 
 
 def test_a_form_takes_a_repeat_and_paper_is_typed_in_later(runner):
@@ -173,6 +241,11 @@ def test_the_last_step_finds_damage_and_keeps_it_from_the_backup(tmp_path):
         do(runner, "verify")
         check = data_check(runner.rig, runner.state.frozen, person)
         assert (check.problems, check.backup_verified) == ([], True)
+
+        wait_until(lambda: seconds_since(person.verified.at) > 0.001)
+        answer_on_paper(runner, "P01", "kss-after", {"sleepiness": 6}, {}, reason="A slip")
+        with pytest.raises(CohelmError, match="The backup lacks the latest answers"):
+            do(runner, "next")
 
         recording = runner.rig.folder / person.attempts[-1].file
         whole = recording.read_bytes()

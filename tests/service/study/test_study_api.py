@@ -121,6 +121,8 @@ def test_a_blind_session_reveals_nothing_and_outlives_a_crash(tmp_path):
         assert [(path, m[0]) for path, text in blind.items() for m in secrets.finditer(text)] == []
 
         assert secrets.findall(meanwhile) == []
+        refusal = served.http.post("/api/training", json={"name": "peek"}).json()
+        assert "would reveal the conditions" in refusal["detail"]
 
         served.post("study/unblind", reason="An adverse event")
         shown = read_all(served, blind)

@@ -3,9 +3,11 @@ import os
 import pytest
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.study.log import DERIVED_MARK, LOG_FILE
+from cohelm_models.study.log import DERIVED_MARK, LOG_FILE, Unblinded
 from cohelm_models.study.reading import read_study
+from cohelm_offline.folders import creating
 from cohelm_offline.importing.sources import import_windows
+from cohelm_service.study.mentions import ERASED_REASON
 from cohelm_service.study.withdrawing import withdraw
 from tests.service.study.labs import lab, short_study, whole_session
 
@@ -48,6 +50,7 @@ def test_no_byte_of_them_is_left_and_nothing_of_anyone_else_is_lost(runner, tmp_
         f"analysis/{DERIVED_MARK}": b"",
         "analysis/heat.png": b"\0their gaze",
         "bundles/ours/bundle.json": gone[0],
+        f"rests/{gone[0].decode()} - Copy.xdf": gone[-1],
     }.items():
         (data / name).parent.mkdir(parents=True, exist_ok=True)
         (data / name).write_bytes(content)
@@ -80,12 +83,45 @@ def test_what_cohelm_cannot_judge_is_reported_and_left_alone(runner):
     os.utime(data / "older.csv", (1e9, 1e9))
     (data / "ages.xlsx").write_bytes(b"PK")
     (data / "wide.csv").write_text(f"participant\n{GONE}\n", "utf-16")
-    assert withdraw(runner, GONE).remaining == [
+    (data / f"recordings/{GONE.lower()}_labrecorder.xdf").write_bytes(b"\0")
+    told = [
         "ages.xlsx cannot be searched. Look through it.",
         "diary.txt may name them. Look through it.",
+        "recordings/gone17_labrecorder.xdf is named after them. Delete it, if it is theirs.",
         "wide.csv may name them. Look through it.",
     ]
+    # Asking again must not pass for an all-clear.
+    assert [withdraw(runner, GONE).remaining for _ in range(2)] == [told, told]
+    assert list(read_study(data).participants[GONE].to_see_to) == told
     assert holders(data, GONE.encode()) == {LOG_FILE, "diary.txt", "older.csv"}
+
+
+def test_reasons_outputs_and_the_labs_own_work(runner, tmp_path):
+    data = runner.rig.folder
+    runner.record(Unblinded(reason=f"{GONE.upper()} fainted"))
+    runner.remark(runner.person(KEPT), "note", f"Came with {GONE}")
+    runner.verify(runner.person(KEPT))
+    for out in (data / "analysis", tmp_path / "paper"):
+        with creating(out, data) as draft:
+            (draft / "figures").mkdir()
+            (draft / "figures/gaze.svg").write_text("Their gaze")
+    (data / "analysis/models.R").write_text("A week's work")
+    (data / "analysis/mine.csv").write_text(f"subject\nsub-{GONE.lower()}\n{KEPT}\n")
+    assert len(list(tmp_path.rglob(LOG_FILE))) == 3
+
+    note, outside, own = withdraw(runner, GONE).remaining
+
+    assert note.startswith(f"A note or a reason about {KEPT} may name them")
+    assert outside.startswith(f"{tmp_path / 'paper'} was written outside the data folder")
+    assert own.startswith("analysis keeps files that cohelm did not write")
+    assert {path.name: path.read_text() for path in (data / "analysis").iterdir()} == {
+        "models.R": "A week's work",
+        "mine.csv": f"subject\n{KEPT}\n",
+    }
+    assert holders(tmp_path, b"fainted") == set()
+    assert [each.text for each in runner.state.deviations if not each.participant] == [
+        ERASED_REASON
+    ]
 
 
 def test_a_backup_that_is_away_stays_due_until_it_is_erased(runner, tmp_path):

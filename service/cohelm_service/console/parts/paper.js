@@ -11,7 +11,7 @@ export function paperButton(person, slot) {
   return button(slot.answered ? "Correct…" : "Type in from paper…", () => attempt(() => typeIn(person, slot)));
 }
 
-async function typeIn({ code, language }, { step, form, block, answered }) {
+async function typeIn({ code, language }, { step, form, block, attempt: about, answered }) {
   const shown = await get(`study/forms/${form}?language=${language}`);
   const title = answered ? `Correct the answers of ${code}` : `Paper form of ${code}`;
   const reason = answered && reasonField({}, "The earlier answers are kept, and no longer count.");
@@ -20,7 +20,7 @@ async function typeIn({ code, language }, { step, form, block, answered }) {
     async function save(answers) {
       const why = reason ? reason.querySelector("input").value.trim() : null;
       if (why === "") throw new Error("Give the reason for the correction, at the top.");
-      await post(`study/participants/${code}/answers`, { ...answers, step, reason: why });
+      await post(`study/participants/${code}/answers`, { ...answers, step, attempt: about, reason: why });
       await refresh();
       close();
     }

@@ -13,6 +13,9 @@ import { button, empty, field, heading, panel, quiet, table, verdict, warnings }
 import { order } from "../live.js";
 import { need } from "../replies.js";
 
+const OUT_OF_REACH =
+  "Paper, other programs' recordings, and copies or tables that were made by hand elsewhere are for you to destroy.";
+
 export function standingOf({ standing, erasure_pending }) {
   if (erasure_pending) return verdict(false, "Erasure unfinished");
   if (standing === "active") return html("strong", {}, "▶ In session");
@@ -27,7 +30,7 @@ export function placeOf({ pilot, row, replaces, simulated }) {
 export function dossierScreen(code) {
   const check = dataCheck(code);
   const person = need(`study/participants/${code}`);
-  if (person.standing === "withdrawn") return stub(code);
+  if (person.standing === "withdrawn") return stub(person);
   const consent = person.consented_at
     ? `consent version ${person.consent_version}, ${dayAndTime(person.consented_at)}`
     : "no consent yet";
@@ -48,17 +51,19 @@ export function dossierScreen(code) {
   ];
 }
 
-function stub(code) {
+function stub({ code, to_see_to }) {
   const { erasure_pending } = need("study/participants").find((person) => person.code === code);
   if (!erasure_pending) {
-    return empty(`${code} has withdrawn`, "Their data is erased. The code and its place in the schedule are kept.");
+    const advice = `Their data is erased, but for the code and its place in the schedule. ${OUT_OF_REACH}`;
+    return empty(`${code} has withdrawn`, advice, warnings(to_see_to));
   }
   const again = button("Finish the erasure…", () => withdraw(code), { class: "danger" });
-  return empty(`Some of ${code}'s data is left`, "Connect the backup drive, and close their files.", again);
+  return empty(`Some of ${code}'s data is left`, "Connect the backup drive, and close their files.", warnings(to_see_to), again);
 }
 
 function formsPanel(person) {
-  const answerOf = (slot) => slot.answered && person.answers.findLast(({ step }) => step === slot.step);
+  const answerOf = (slot) =>
+    person.answers.findLast(({ step, attempt }) => step === slot.step && attempt === slot.attempt);
   const state = (slot) => {
     const answer = answerOf(slot);
     return answer
@@ -117,6 +122,7 @@ function showErasure({ participant, erased, remaining }) {
       { class: "stack" },
       html("h1", {}, title),
       warnings(remaining),
+      html("p", {}, OUT_OF_REACH),
       list,
       html("div", { class: "buttons" }, button("Close", close, { class: "primary" })),
     ),

@@ -10,7 +10,7 @@ import { checkTiles, dataCheck, missingForms, recordingsPanel } from "../parts/d
 import { addNote, deviationsPanel } from "../parts/deviations.js";
 import { blindMission, openMission } from "../parts/mission.js";
 import { paperButton } from "../parts/paper.js";
-import { participantLink } from "../parts/participant-link.js";
+import { isPageClosed, participantLink } from "../parts/participant-link.js";
 import { checks, findings, signals, streamFigures } from "../parts/sensor-check.js";
 import { stepHead, take } from "../parts/step-head.js";
 import { stepList } from "../parts/step-list.js";
@@ -19,11 +19,19 @@ import { peek } from "../replies.js";
 import { placeOf } from "./dossier.js";
 
 const BODIES = { consent, sensors, rest, mission, form, check };
+const UNSEEN = {
+  briefing: "they see no instructions",
+  rest: "they see no cross to rest on",
+  mission: "they see the game only if it has a window of its own",
+  form: "they cannot answer on screen",
+};
 
 export function sessionScreen(session) {
   const dossier = peek(`study/participants/${session.participant}`);
   const body = (BODIES[session.step.kind] ?? soFar)(session, dossier);
-  const main = html("div", { class: "stack" }, stepHead(session), html("div", { class: "stack grow" }, body));
+  const unseen = isPageClosed() && UNSEEN[session.step.kind];
+  const notice = unseen && warnings([`The participant's page is not open, so ${unseen}.`]);
+  const main = html("div", { class: "stack" }, stepHead(session), notice, html("div", { class: "stack grow" }, body));
   return html("div", { id: "session", class: "grow" }, main, rail(session));
 }
 
@@ -100,7 +108,7 @@ function mission(session, dossier) {
 }
 
 function form(session, dossier) {
-  const slot = dossier?.forms.find(({ step }) => step === session.step.id);
+  const slot = dossier?.forms.findLast(({ step }) => step === session.step.id);
   const advice = html(
     "p",
     {},
