@@ -30,7 +30,7 @@ def test_the_manual_s_example_is_read_and_steers_nothing_until_it_is_edited(tmp_
     [
         ("[actions]\nport = 1340", "actions.codes: Field required"),
         (TABLE, "no code for auto-off"),
-        (TABLE + "auto_off = 3", "auto_off is none of manual-on"),
+        (TABLE + "auto-of = 3", "auto-of is none of manual-on"),
         (TABLE + "auto-off = 2", "of its own, unlike auto-on, auto-off"),
         (TABLE + "auto-off = 128", "less than or equal to 127"),
         (TABLE + "auto-off = true", "valid integer"),
