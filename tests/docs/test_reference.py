@@ -9,7 +9,7 @@ import pytest
 from cohelm_models import Task
 from cohelm_models.decision import archive
 from cohelm_models.journal import JOURNAL_FORMAT
-from cohelm_models.study import log
+from cohelm_models.study import log, outputs
 from cohelm_models.study.definition import Study
 from cohelm_service.api.app import create_app
 from cohelm_service.bridge.config import BridgeConfig
@@ -78,5 +78,7 @@ def test_it_gives_each_format_s_version():
         "Database": STORE_FORMAT,
         "Study log": version_of(log.Frozen),
         "List of trainings": version_of(runs._History),
+        "List of an output's files": version_of(outputs._Inventory),
+        "List of outputs elsewhere": version_of(outputs.OutsideOutput),
         "Game link": PROTOCOL,
     }
