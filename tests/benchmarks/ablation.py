@@ -11,7 +11,7 @@ import numpy as np
 from cohelm_offline import Measure, Options, train
 from tests.benchmarks.closed_loop import against, fixed_scores, scores_under, training_set
 
-SETS, NEW_PEOPLE, BEST_FIXED = 4, 500, "auto-off"
+SETS, NEW_PEOPLE, BEST_FIXED = 3, 600, "auto-off"
 WITHOUT = {
     "gauges": Options(gauges=False),
     "grades": Options(grades=2),

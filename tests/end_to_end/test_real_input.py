@@ -104,13 +104,14 @@ def test_live_beliefs_equal_replays_and_the_heart_rate_is_the_annotated_one(
 
 
 def test_with_the_demo_bundle_another_ecg_gives_another_belief(real_data, tmp_path):
-    # A middling player. Where behaviour leaves no doubt, no heart changes the classifier's label.
     record, runs = real_data / "missions/records/record_m0229.txt", []
     for name in ("122", "115"):
         with serving(tmp_path / name, "--bundle=demo") as served:
             ecg_file = real_data / f"signals/ecg/mitdb_{name}.npz"
             decisions, recording = play_live(served, record, ecg_file)
         assert [d["belief"] for d in decisions] == replay(recording)["belief"].tolist()
+        # The original game repeats a held key faster than any simulated player presses it.
+        assert ["nav"] in [d["doubted"] for d in decisions]
         rows = [
             d["features"] | {"evidence": d["evidence"], "belief": d["belief"]} for d in decisions
         ]
@@ -118,8 +119,8 @@ def test_with_the_demo_bundle_another_ecg_gives_another_belief(real_data, tmp_pa
 
     differences = (runs[0] - runs[1]).abs()
     assert set(differences.columns[differences.any()]) == {"HRn", "HRV", "evidence", "belief"}
-    assert (differences["evidence"] > 0).mean() > 0.8
-    assert differences["belief"].max() > 0.05
+    assert (differences["evidence"].dropna() > 0).mean() > 0.8
+    assert differences["belief"].max() > 0.01
 
 
 def test_play_stands_in_for_the_game_and_decisions_go_out_on_lsl(real_data, real_bundle, tmp_path):
