@@ -18,6 +18,7 @@ MAX_FILE_MB = 20
 END = "(end)"
 """The state that a row marked done leads to, if its own next state is not plainly terminal."""
 
+_HEADER_LETTERS = 10_000
 _REQUIRED = ("state", "action", "reward", "next_state")
 _TITLES = {
     "state": "state s from fromstate obs observation",
@@ -30,6 +31,7 @@ _TITLES = {
     "step": "step t timestep",
     "done": "done terminal terminated",
     "count": "count weight",
+    "start_weight": "startweight",
 }
 _MEANINGS = {title: name for name, titles in _TITLES.items() for title in titles.split()}
 
@@ -55,6 +57,14 @@ def read_transitions(
         return _to_batch(rows, terminal, start, unseen_reward)
     except CohelmError as error:
         raise CohelmError(f"{path}: {error}") from None
+
+
+def lists_transitions(path: Path) -> bool:
+    """Whether a table's first lines name a next state, or else both a state and an action."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        cells = re.split(r'[,;|"\t\n]', file.read(_HEADER_LETTERS))
+    named = set(map(_meaning, cells))
+    return "next_state" in named or {"state", "action"} <= named
 
 
 def _meaning(title: str) -> str | None:
@@ -90,11 +100,11 @@ def _read_rows(sheet: Sheet) -> pd.DataFrame:
             raise sheet.fault(columns[name], sheet.cells[columns[name]][wrong].iloc[0], reason)
 
     for name, at in columns.items():
-        if name in ("reward", "step", "count"):
+        if name in ("reward", "step", "count", "start_weight"):
             rows[name] = sheet.numbers(at)
             refuse(name, rows[name].isna(), "but every row needs a number.")
         else:
-            rows[name] = sheet.text(at).map(cache(_tidy))
+            rows[name] = sheet.text(at).map(cache(tidy_label))
     if "done" in columns:
         marks = rows["done"].str.lower()
         refuse("done", ~marks.isin(TRUTH), "not true or false.")
@@ -129,7 +139,7 @@ def _by_episode(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
     return numbered.sort_values([key for key in ("episode", "step") if key in rows], kind="stable")
 
 
-def _tidy(label: str) -> str:
+def tidy_label(label: str) -> str:
     """Labels that look the same are the same. So are 3 and 3.0, which programs write for one."""
     spaced = " ".join(unicodedata.normalize("NFC", label).split())
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", spaced)
@@ -167,6 +177,8 @@ def _to_batch(
     itemised = bool((counts == 1).all())
     openers = steps.firsts if itemised or "episode" in rows else slice(None)
     first = np.bincount(state[openers], counts[openers], len(states)).astype(float)
+    if "start_weight" in rows:
+        first = np.bincount(state, rows["start_weight"], len(states)).astype(float)
     if start:
         first = np.isin(np.arange(len(states)), _find_states(start, states, "start")).astype(float)
     first[ends] = 0
@@ -176,7 +188,7 @@ def _to_batch(
     notes += _doubts(states, np.union1d(state, ends))
     return Batch.of(
         steps.tally(shape, counts),
-        _rewards(steps, counts, shape, unseen_reward),
+        mean_rewards(steps, counts, shape, unseen_reward),
         first,
         terminal=ends.tolist(),
         states=list(states),
@@ -209,14 +221,16 @@ def _route_endings(rows: pd.DataFrame) -> tuple["pd.Series[str]", list[str]]:
 
 
 def _find_states(labels: Sequence[str], states: "pd.Index[str]", role: str) -> Ints:
-    named = list(map(_tidy, [labels] if isinstance(labels, str) else labels))
+    named = list(map(tidy_label, [labels] if isinstance(labels, str) else labels))
     for label in named:
         if label not in states:
             raise CohelmError(f"The {role} state {label!r} is not among: {_some(states)}.")
     return np.flatnonzero(states.isin(named))
 
 
-def _rewards(steps: Steps, counts: Floats, shape: tuple[int, ...], unseen: float | None) -> Floats:
+def mean_rewards(
+    steps: Steps, counts: Floats, shape: tuple[int, ...], unseen: float | None
+) -> Floats:
     """A triple's mean reward. A row of count 0 gives one to a triple that was never seen."""
 
     def mean(weights: Floats, otherwise: Floats | float, axes: tuple[int, ...] = ()) -> Floats:

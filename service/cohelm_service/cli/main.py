@@ -25,6 +25,7 @@ from cohelm_service.cli import (
     serve,
     solving,
     study,
+    symmetry,
 )
 from cohelm_service.cli.output import say
 
@@ -53,6 +54,7 @@ app.command()(results.analyze)
 app.command()(results.export)
 app.command()(solving.solve)
 app.command()(evc.evc)
+app.command()(symmetry.symmetry)
 app.add_typer(bundles.app, name="bundle")
 app.add_typer(explain.app, name="explain")
 app.add_typer(study.app, name="study")

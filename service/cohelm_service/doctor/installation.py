@@ -14,7 +14,7 @@ from cohelm_service.doctor.findings import REINSTALL, Finding
 from cohelm_service.streams.lsl import SESSION_VARIABLE, known_peers, lsl, session
 
 _WITH_MACHINE_CODE = ("numpy", "scipy.signal", "pandas", "numba", "sleepecg", "zmq", "hmmlearn.hmm")
-_EXTRAS = {"cluster": "distributed", "pomdp-py": "pomdp_py"}
+_EXTRAS = {"cluster": "distributed", "flows": "zuko", "pomdp-py": "pomdp_py"}
 
 
 def packages() -> Finding:

@@ -1,0 +1,81 @@
+"""A discrete batch with the images of its transitions, for EvC or for an offline learner."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cohelm_models.arrays import Ints
+from cohelm_models.errors import CohelmError
+from cohelm_models.tables import write_table
+from cohelm_offline.evc.batch import Batch, shares
+from cohelm_offline.symmetry.discrete import find_images
+from cohelm_offline.symmetry.mappings import Transformation
+from cohelm_offline.symmetry.samples import MOST_ROWS, Samples
+
+COLUMNS = ("state", "action", "reward", "next_state", "count", "done", "start_weight")
+
+
+def augment(batch: Batch, transformations: Sequence[Transformation]) -> Batch:
+    """Share each observation equally between itself and its images, whether they hold or not.
+
+    The total count stays the same, so that a posterior does not take an image for a fresh
+    observation. The rewards stay too.
+    """
+    if not transformations:
+        return batch
+    shape, seen = batch.counts.shape, batch.counts.ravel()
+    tried = np.broadcast_to(batch.tries.T[..., None], shape).ravel()
+    cells = np.flatnonzero(tried)
+    hits, chances = seen.copy(), tried.copy()
+    for transformation in transformations:
+        images = _usable_images(batch, transformation, cells)
+        np.add.at(hits, images, seen[cells])
+        np.add.at(chances, images, tried[cells])
+    # Under time reversal, say, one action's outcomes get their images from different states.
+    # Plain sums would favour the outcomes whose states were visited most, so rates are pooled.
+    odds = shares((hits / np.where(chances > 0, chances, 1)).reshape(shape))
+    totals = hits.reshape(shape).sum(axis=2, keepdims=True) / (1 + len(transformations))
+    return replace(batch, counts=odds * totals, steps=None)
+
+
+def as_samples(batch: Batch, transformations: Sequence[Transformation] = ()) -> Samples:
+    """A row for each observation, then for each image. States and actions are indices."""
+    cells = np.flatnonzero(batch.counts)
+    seen = batch.counts.ravel()[cells]
+    if (seen % 1).any() or seen.sum() > MOST_ROWS:
+        raise CohelmError(f"Arrays need whole counts, which sum to {MOST_ROWS:,} at most.")
+    parts = [cells.repeat(seen.astype(int))]
+    for transformation in transformations:
+        images = _usable_images(batch, transformation, cells)
+        parts.append(images.repeat(seen.astype(int) * (images != cells)))
+    rows = np.concatenate(parts)
+    action, state, arrival = np.unravel_index(rows, batch.counts.shape)
+    outcomes = batch.rewards.ravel()[rows], batch.terminal[arrival]
+    is_image = np.arange(len(rows)) >= len(parts[0])
+    return Samples(state[:, None], action, arrival[:, None], *outcomes, is_image)
+
+
+def as_table(batch: Batch) -> pd.DataFrame:
+    """All that `read_transitions` needs. Unseen triples have a row too, for their rewards."""
+    listed = np.broadcast_to(~batch.terminal[:, None], batch.counts.shape)
+    action, state, arrival = np.nonzero(listed)
+    states, actions = np.array(batch.states, object), np.array(batch.actions, object)
+    starts = np.where((action == 0) & (arrival == 0), batch.start[state], 0)
+    triples = states[state], actions[action], batch.rewards[listed], states[arrival]
+    values = *triples, batch.counts[listed], batch.terminal[arrival], starts
+    table = pd.DataFrame(dict(zip(COLUMNS, values, strict=True)))
+    return table.sort_values("count", ascending=False, kind="stable")
+
+
+def write_transitions(batch: Batch, path: Path | str) -> None:
+    write_table(as_table(batch), path)
+
+
+def _usable_images(batch: Batch, transformation: Transformation, cells: Ints) -> Ints:
+    """A transition whose image is known to be impossible stands for itself."""
+    images = find_images(batch, transformation, cells)
+    allowed = batch.possible & ~batch.terminal[:, None]
+    return np.where(allowed.ravel()[images], images, cells)

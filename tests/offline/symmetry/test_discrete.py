@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cohelm_models.errors import CohelmError
+from cohelm_offline.evc import Batch, read_transitions
+from cohelm_offline.symmetry import Grid, Mapping, assess, augment, write_transitions
+from cohelm_offline.symmetry.augmenting import as_samples
+from cohelm_offline.symmetry.grids import TRANSFORMATIONS
+from cohelm_offline.symmetry.mappings import swap
+
+TRUE = ("TRSAI", "ODAI", "TI")
+SWAP = swap("0", "1")
+
+
+def two_actions(one, other):
+    """From state 0, with these counts of next states."""
+    counts = np.zeros((2, len(one), len(one)))
+    counts[:, 0] = one, other
+    return Batch.of(counts, 0, 1)
+
+
+@pytest.mark.parametrize("variant", [1, 2, 3, 4])
+def test_a_torus_has_three_symmetries_and_the_rest_are_refuted(variant):
+    batch = Grid(variant).collect(10_000)
+    for name, transformation in TRANSFORMATIONS.items():
+        verdict = assess(batch, transformation)
+        expected = (True, "equivalent") if name in TRUE else (False, "different")
+        assert (verdict.accepted, verdict.equivalence.finding) == expected, name
+
+
+def test_walls_fool_the_confidence_but_not_the_test():
+    batch = Grid(4, bounded=True).collect(10_000)
+    for name in TRUE:
+        verdict = assess(batch, TRANSFORMATIONS[name])
+        assert verdict.confidence > 0.5
+        assert (verdict.accepted, verdict.equivalence.finding) == (False, "different")
+
+
+@pytest.mark.parametrize("name", TRUE)
+def test_a_true_symmetry_improves_the_policy_of_a_small_batch(name):
+    grid = Grid(1)
+    batches = [grid.collect(1_000, seed) for seed in range(4)]
+    gains = [grid.value_of(augment(b, [TRANSFORMATIONS[name]])) - grid.value_of(b) for b in batches]
+    assert np.mean(gains) > 0.1
+
+
+def test_the_confidence_is_that_of_the_thesis_s_example():
+    assert assess(two_actions([1, 1, 98], [1, 1, 98]), SWAP).confidence == pytest.approx(0.9806)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "finding"),
+    [
+        ([7000, 3000], [7000, 3000], "equivalent"),
+        ([7000, 3000], [5000, 5000], "different"),
+        ([7, 3], [7, 3], "undecided"),
+        ([3, 0], [3, 0], "undecided"),
+        ([1000, 0], [2, 0], "undecided"),
+        ([1000, 0], [0, 0], "undecided"),
+        ([50] * 40 + [0] * 40, [0] * 40 + [50] * 40, "different"),
+    ],
+)
+def test_equivalence_takes_evidence(one, other, finding):
+    assert assess(two_actions(one, other), SWAP).equivalence.finding == finding
+
+
+def test_what_stays_in_place_does_not_dilute_a_difference():
+    counts = np.zeros((3, 2, 2))
+    counts[:, 0] = [90, 10], [10, 90], [100_000, 0]
+    test = assess(Batch.of(counts, 0, 1), SWAP).equivalence
+    assert test.gap == pytest.approx(0.8, abs=0.02)
+
+
+def test_outcomes_of_one_action_can_be_compared():
+    mirror = Mapping(states={"1": "2", "2": "1"})
+    test = assess(two_actions([0, 6500, 3500], [0, 0, 0]), mirror).equivalence
+    assert test.interval[0] < 0.3 < test.interval[1] < 0.33
+
+
+@given(st.integers(0, 1000), st.permutations("0123"), st.booleans())
+def test_augmenting_adds_no_observation(seed, order, reverse):
+    counts = np.random.default_rng(seed).poisson(1, (2, 4, 4))
+    batch = Batch.of(counts, 0, 1, terminal=[3])
+    mapping = Mapping(states=dict(zip("0123", order, strict=True)), reverse=reverse)
+    augmented = augment(batch, [mapping, SWAP])
+    assert augmented.counts.sum() == pytest.approx(batch.counts.sum())
+    assert not augmented.counts[:, 3].any()
+
+
+def test_twin_actions_pool_their_counts():
+    augmented = augment(two_actions([6, 2], [0, 2]), [SWAP])
+    assert augmented.counts[:, 0] == pytest.approx(np.array([[3, 2], [3, 2]]))
+
+
+def test_time_reversal_is_not_biased_by_uneven_visits():
+    odds = np.array([[0.2, 0.5, 0.3], [0.5, 0.1, 0.4], [0.3, 0.4, 0.3]])
+    batch = Batch.of([odds * [[1000], [10], [10]]], 0, 1)
+    assert augment(batch, [Mapping(reverse=True)]).trivial_model.transition[0] == pytest.approx(
+        odds
+    )
+
+
+def test_evc_reads_back_what_was_written(tmp_path):
+    generator = np.random.default_rng(0)
+    batch = Batch.of(
+        generator.poisson(1, (2, 3, 3)),
+        generator.normal(size=(2, 3, 3)),
+        [1, 3, 0],
+        terminal=[2],
+        states=["=é", "a, b", "z"],
+    )
+    augmented = augment(batch, [SWAP])
+    write_transitions(augmented, tmp_path / "batch.csv")
+    read = read_transitions(tmp_path / "batch.csv")
+    assert read.states == batch.states
+    for name in ("counts", "rewards", "start", "terminal"):
+        assert getattr(read, name) == pytest.approx(getattr(augmented, name)), name
+    with pytest.raises(CohelmError, match="already augmented"):
+        assess(read, SWAP)
+
+
+def test_arrays_repeat_no_transition_that_is_its_own_image():
+    samples = as_samples(two_actions([2, 1, 0], [0, 0, 0]), [Mapping(states={"1": "2", "2": "1"})])
+    assert samples.next_observations.ravel().tolist() == [0, 0, 1, 2]
+    assert samples.is_image.tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("transformation", "message"),
+    [
+        (swap("0", "jump"), "no action 'jump'"),
+        (lambda s, a, t: (s, a, t), "nothing to test"),
+        (lambda s, a, t: (s, a), "gave no"),
+        (lambda s, a, t: (9, a, t), "no state '9'"),
+        (Mapping(scale=(-1,)), "continuous"),
+    ],
+)
+def test_a_faulty_transformation_is_refused(transformation, message):
+    with pytest.raises(CohelmError, match=message):
+        assess(two_actions([5, 5], [5, 5]), transformation)
