@@ -14,6 +14,7 @@ from pathlib import Path
 from cohelm_models import Task, firefighter_task
 from cohelm_models.firefighter.original import MessageReader
 from cohelm_models.study.definition import Study
+from cohelm_offline.symmetry import Mapping
 from cohelm_service.api.service import running_service
 from cohelm_service.api.study_schemas import CommandRequest
 from cohelm_service.bridge.config import BridgeConfig
@@ -29,6 +30,7 @@ TOML_READERS = {
     "task.toml": Task,
     "study.toml": Study,
     "bridge.toml": BridgeConfig,
+    "mirror.toml": Mapping,
 }
 
 

@@ -3,7 +3,7 @@
 import runpy
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import ConfigDict, Field, field_validator, model_validator
@@ -22,6 +22,7 @@ class Mapping(Declaration):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
+    format: Literal[1] = 1
     states: dict[str, str] = Field(default_factory=dict)
     actions: dict[str, str] = Field(default_factory=dict)
     scale: tuple[float, ...] = ()
@@ -37,6 +38,13 @@ class Mapping(Declaration):
         tidy = {tidy_label(old): tidy_label(new) for old, new in pairs.items()}
         if len(tidy) < len(pairs):
             raise ValueError("lists one label twice, spelt in two ways")
+        for label in sorted(set(tidy.values()) - set(tidy)):
+            raise ValueError(
+                f"{label!r} is an image, but has none. Check its spelling, or add a line for it: "
+                "a swap takes one line each way"
+            )
+        if len(set(tidy.values())) < len(tidy):
+            raise ValueError("gives two labels the same image, but must be one to one")
         return tidy
 
     @model_validator(mode="after")
@@ -67,10 +75,9 @@ class Mapping(Declaration):
                 raise CohelmError(f"{name} has {len(numbers)} numbers, but a state has {width}.")
         taken = action.copy()
         for old, new in self.actions.items():
-            matches = np.isclose(action, float(old))
-            if not matches.any():
-                raise CohelmError(f"The batch has no action {old}.")
-            taken[matches] = float(new)
+            taken[np.isclose(action, float(old))] = float(new)
+        if self.actions and (taken == action).all():
+            raise CohelmError(f"The batch has none of the actions {', '.join(self.actions)}.")
         scale, shift = np.array(self.scale or 1), np.array(self.shift or 0)
         first, last = (end * scale + shift for end in self._ends(state, arrival))
         return first, taken, last

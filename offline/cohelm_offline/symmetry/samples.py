@@ -15,7 +15,7 @@ from cohelm_models.files import replacing
 from cohelm_offline.symmetry.mappings import Mapping, Transformation, image_under
 
 MOST_ROWS, MOST_MB = 10_000_000, 2_000
-_VERSION_KEY, _VERSION = "cohelm_samples_version", 1
+_VERSION_KEY, FORMAT = "cohelm_samples_version", 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Samples:
                 if sum(entry.file_size for entry in archive.infolist()) > MOST_MB * 1e6:
                     raise CohelmError(f"it unpacks to over {MOST_MB:,} MB.")
             with np.load(path) as stored:
-                if stored.get(_VERSION_KEY, _VERSION) != _VERSION:
+                if stored.get(_VERSION_KEY, FORMAT) != FORMAT:
                     raise CohelmError("a newer cohelm wrote it. Upgrade this one.")
                 if missing := [name for name in names[:3] if name not in stored]:
                     raise CohelmError(f"it has no array called {' or '.join(missing)}.")
@@ -78,7 +78,7 @@ class Samples:
 
     def write(self, path: Path | str, **labels: Sequence[str]) -> None:
         """As NumPy's .npz, with any lists of labels."""
-        arrays: dict[str, Any] = {**vars(self), **labels, _VERSION_KEY: _VERSION}
+        arrays: dict[str, Any] = {**vars(self), **labels, _VERSION_KEY: FORMAT}
         with replacing(Path(path)) as draft, draft.open("wb") as file:
             np.savez_compressed(file, **arrays)
 

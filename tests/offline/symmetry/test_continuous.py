@@ -28,7 +28,9 @@ def test_the_cart_is_pushed_with_a_noisy_force():
 
 def test_images_follow_their_originals_through_a_file(tmp_path):
     samples = Samples.of([[1.0], [0.0]], [0, 1], [[2.0], [0.0]], [5, 6], [True, False])
-    samples.augmented([Mapping(scale=(-1,), actions={"0": "2"})]).write(tmp_path / "a.npz")
+    samples.augmented([Mapping(scale=(-1,), actions={"0": "2", "2": "0"})]).write(
+        tmp_path / "a.npz"
+    )
     read = Samples.read(tmp_path / "a.npz")
     assert np.column_stack(list(vars(read).values())).tolist() == [
         [1, 0, 2, 5, 1, 0],

@@ -140,3 +140,16 @@ def test_arrays_repeat_no_transition_that_is_its_own_image():
 def test_a_faulty_transformation_is_refused(transformation, message):
     with pytest.raises(CohelmError, match=message):
         assess(two_actions([5, 5], [5, 5]), transformation)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "maps nothing"),
+        ('states.west = "east"', "one line each way"),
+        ('actions = { a = "b", b = "b" }', "one to one"),
+    ],
+)
+def test_a_mapping_must_be_one_to_one(text, message):
+    with pytest.raises(CohelmError, match=message):
+        Mapping.from_toml(text)
