@@ -1,0 +1,100 @@
+"""A simulator and its replacement rule, as a game between the things that may earn the score."""
+
+import math
+import runpy
+import sys
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cohelm_models.arrays import Bools, Floats
+from cohelm_models.errors import CohelmError
+from cohelm_offline.explaining.graphs import Graph, Links
+
+MOST_PLAYERS = 500
+
+
+@dataclass(frozen=True)
+class Game:
+    players: Sequence[str]
+    scores: Callable[[Bools, int], Floats]
+    """From a row of who is present for each coalition, and one seed for all, to their scores."""
+    graph: Graph | None = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.players) <= MOST_PLAYERS:
+            raise CohelmError(
+                f"A game has from 1 to {MOST_PLAYERS} players, not {len(self.players):,}."
+            )
+        if len({name for name in self.players if isinstance(name, str)}) < len(self.players):
+            raise CohelmError("Each player needs a name of its own, as text.")
+        if self.graph:
+            Links(self.graph, self.players)
+
+    @classmethod
+    def from_simulator(
+        cls,
+        simulate: Callable[[dict[str, Any], int], float],
+        players: Mapping[str, tuple[Any, Any]],
+        graph: Graph | None = None,
+    ) -> "Game":
+        """`players` gives each one's own value, then the value that replaces it when it is absent.
+
+        `simulate(values, seed)` plays once with a value for each, and draws only from that seed.
+        """
+        for name in players:
+            pair = players[name] if isinstance(players, Mapping) else None
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise CohelmError(f"Give each player as {name!r}: (its value, its replacement).")
+
+        def score(present: list[bool], seed: int) -> float:
+            absent = {name: not here for name, here in zip(players, present, strict=True)}
+            values = {name: players[name][gone] for name, gone in absent.items()}
+            try:
+                if not math.isfinite(result := float(simulate(values, seed))):
+                    raise ValueError(f"the score is {result}")
+            except Exception as error:
+                replaced = ", ".join(name for name in players if absent[name]) or "nobody"
+                raise CohelmError(
+                    f"The simulator gave no score with seed {seed} and {replaced} replaced: "
+                    f"{describe_failure(error)}"
+                ) from error
+            return result
+
+        def scores(coalitions: Bools, seed: int) -> Floats:
+            return np.array([score(present, seed) for present in coalitions.tolist()])
+
+        return cls(list(players), scores, graph)
+
+
+def load_named(source: str, default: str) -> Any:
+    """Run `file.py` or `file.py:name`, and give what it defines under that name."""
+    file, _, name = source.rpartition(":")
+    if not (file and name.isidentifier()):
+        file, name = source, default
+    path = Path(file)
+    if path.suffix.lower() != ".py" or not path.is_file():
+        raise CohelmError(f"There is no Python file at {path}.")
+    sys.path.append(str(path.resolve().parent))  # It may import its neighbours, now or later.
+    try:
+        defined = runpy.run_path(file)
+    except CohelmError:
+        raise
+    except Exception as error:
+        raise CohelmError(f"{path} failed: {describe_failure(error)}") from error
+    if name not in defined:
+        raise CohelmError(f"{path} defines no `{name}`. Add it, or name another: {path}:NAME.")
+    return defined[name]
+
+
+def describe_failure(error: Exception) -> str:
+    """What went wrong in a user's code, and where."""
+    called = traceback.extract_tb(error.__traceback__)[1:]
+    frames = [frame for frame in called if "runpy" not in frame.filename]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{place}."
