@@ -14,6 +14,8 @@ SMALLER = {
     ("simulate",): "--people 4 --missions 3",
     ("train",): "--models 10 --episodes 100 --jobs 1",
     ("evaluate",): "--episodes 100",
+    ("explain team",): "--simulations 2 --policy auto-on",
+    ("explain arena",): "--simulations 2",
     ("study new",): "--participants 1 --longest 10",
     ("study rehearse",): "--participants 1 --longest 10",
     ("study rehearse", "--study"): "--participants 1",

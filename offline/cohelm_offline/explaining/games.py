@@ -79,7 +79,7 @@ def load_named(source: str, default: str) -> Any:
     path = Path(file)
     if path.suffix.lower() != ".py" or not path.is_file():
         raise CohelmError(f"There is no Python file at {path}.")
-    sys.path.append(str(path.resolve().parent))  # It may import its neighbours, now or later.
+    sys.path.insert(0, str(path.resolve().parent))  # It may import its neighbours, now or later.
     try:
         defined = runpy.run_path(file)
     except CohelmError:

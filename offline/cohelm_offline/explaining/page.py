@@ -13,6 +13,7 @@ from cohelm_offline.pages import (
     COLOURS,
     GREY,
     INK,
+    Block,
     Notice,
     Page,
     Paragraph,
@@ -43,7 +44,7 @@ def attribution_page(
             size=(8, 0.6 + 0.6 * max(map(len, layers))),
         )
         sections.append(Section("Graph", [picture]))
-    lead = [Notice("Every score here is simulated."), Paragraph(summary(found))]
+    lead: list[Block] = [Notice("Every score here is simulated."), Paragraph(summary(found))]
     return Page(title, sections, "Who and what earned the score", lead)
 
 

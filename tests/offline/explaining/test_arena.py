@@ -70,7 +70,7 @@ def random(role, own, enemy, draw):
 def test_own_policies_play_as_the_built_in_ones_on_either_side():
     present = np.random.default_rng(0).random((60, 15)) < 0.85
     expected = arena_game("smart", "random").scores(present, 3)
-    assert len(set(expected)) > 10
+    assert expected.min() < 100 < expected.max()
     assert arena_game(smart, random).scores(present, 3).tolist() == expected.tolist()
 
 

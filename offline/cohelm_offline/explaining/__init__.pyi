@@ -1,0 +1,9 @@
+from .arena import arena_game as arena_game
+from .attribution import Attribution as Attribution
+from .attribution import attribute as attribute
+from .games import Game as Game
+from .graphs import Agent as Agent
+from .graphs import Graph as Graph
+from .graphs import knowledge_graph as knowledge_graph
+from .page import attribution_page as attribution_page
+from .team import team_game as team_game
