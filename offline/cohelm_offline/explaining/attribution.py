@@ -10,7 +10,7 @@ from cohelm_models.arrays import Floats
 from cohelm_models.decision.chance import key_of, seeds_of
 from cohelm_models.errors import CohelmError
 from cohelm_offline.explaining.coalitions import exact_plan, sampled_plan
-from cohelm_offline.explaining.games import Game
+from cohelm_offline.explaining.games import Game, describe_failure
 from cohelm_offline.explaining.graphs import Links
 
 METHODS = ("shapley", "myerson")
@@ -89,7 +89,12 @@ def attribute(
     for simulation in range(simulations):
         plan = exact or sampled_plan(len(game.players), links, budget, random)
         common_seed = key_of(seed, _SIMULATOR_STREAM, simulation) % 2**31  # Any library takes it.
-        scores = np.asarray(game.scores(plan.present, common_seed), float)
+        try:
+            scores = np.asarray(game.scores(plan.present.copy(), common_seed), float)
+        except CohelmError:
+            raise
+        except Exception as error:
+            raise CohelmError(f"The game gave no scores: {describe_failure(error)}") from error
         if scores.shape != (len(plan.present),) or not np.isfinite(scores).all():
             raise CohelmError("The game must give one finite score for each coalition.")
         values = plan.values(scores)

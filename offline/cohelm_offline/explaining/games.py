@@ -5,6 +5,7 @@ import runpy
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,7 +54,7 @@ class Game:
 
         def score(present: list[bool], seed: int) -> float:
             absent = {name: not here for name, here in zip(players, present, strict=True)}
-            values = {name: players[name][gone] for name, gone in absent.items()}
+            values = {name: _fresh(players[name][gone]) for name, gone in absent.items()}
             try:
                 if not math.isfinite(result := float(simulate(values, seed))):
                     raise ValueError(f"the score is {result}")
@@ -69,6 +70,11 @@ class Game:
             return np.array([score(present, seed) for present in coalitions.tolist()])
 
         return cls(list(players), scores, graph)
+
+
+def _fresh(value: Any) -> Any:
+    """A simulator that uses up a list, say, must not leave less of it for the next coalition."""
+    return copy(value) if isinstance(value, list | dict | set | np.ndarray) else value
 
 
 def load_named(source: str, default: str) -> Any:
@@ -87,7 +93,7 @@ def load_named(source: str, default: str) -> Any:
     except Exception as error:
         raise CohelmError(f"{path} failed: {describe_failure(error)}") from error
     if name not in defined:
-        raise CohelmError(f"{path} defines no `{name}`. Add it, or name another: {path}:NAME.")
+        raise CohelmError(f"{path} defines no `{name}`. Add it.")
     return defined[name]
 
 

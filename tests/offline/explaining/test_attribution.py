@@ -172,3 +172,22 @@ def test_the_command_runs_a_users_simulator_and_exposes_a_wrong_graph(run, tmp_p
 def test_the_commands_refuse_what_they_cannot_use(run, options, message):
     with pytest.raises(CohelmError, match=message):
         run(options)
+
+
+def test_a_simulator_may_use_up_its_values():
+    players = {"stock": ([3, 3], [1]), "idle": (1, 0)}
+    game = Game.from_simulator(lambda values, seed: values["stock"].pop(), players)
+    assert attribute(game, simulations=2).values == {"stock": 2, "idle": 0}
+
+
+def test_a_game_may_change_the_coalitions_that_it_is_given():
+    def scores(present, seed):
+        return np.logical_not(present, out=present)[:, 0]
+
+    assert attribute(Game("ab", scores), simulations=2).values == {"a": -1, "b": 0}
+
+
+@pytest.mark.parametrize("scores", [lambda present, _: present[:, 5], lambda *_: ["high"] * 4])
+def test_a_game_that_fails_says_why(scores):
+    with pytest.raises(CohelmError, match=r"gave no scores: \w+Error"):
+        attribute(Game("ab", scores))
