@@ -83,3 +83,16 @@ def test_a_grid_needs_neither_torch_nor_gymnasium():
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "10,000 simulated transitions" in text
     assert text.splitlines()[2].split()[-3:-1] == ["equivalent", "yes"]
+
+
+def test_a_function_may_print_and_import_its_neighbours(folder, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (folder / "mirror_pairs.py").write_text(MIRROR.replace("{", "dict(").replace("}", ")"))
+    (folder / "loud.py").write_text(
+        "from mirror_pairs import actions, states\n"
+        "print('loaded')\n"
+        "def transform(s, a, t):\n"
+        "    print(s)\n"
+        "    return states.get(s, s), actions[a], states.get(t, t)\n"
+    )
+    assert symmetry("steps.csv", "--map=loud.py", "--out=more.csv")["accepted"] == ["loud"]

@@ -42,15 +42,23 @@ def augment(batch: Batch, transformations: Sequence[Transformation]) -> Batch:
 
 
 def as_samples(batch: Batch, transformations: Sequence[Transformation] = ()) -> Samples:
-    """A row for each observation, then for each image. States and actions are indices."""
-    cells = np.flatnonzero(batch.counts)
-    seen = batch.counts.ravel()[cells]
-    if (seen % 1).any() or seen.sum() > MOST_ROWS:
-        raise CohelmError(f"Arrays need whole counts, which sum to {MOST_ROWS:,} at most.")
-    parts = [cells.repeat(seen.astype(int))]
+    """A row for each observation, then images, so that frequencies are those of `augment`.
+
+    States and actions are indices.
+    """
+    seen = batch.counts
+    if (seen % 1).any() or seen.sum() * (1 + len(transformations)) > MOST_ROWS:
+        raise CohelmError(f"Arrays need whole counts, and have {MOST_ROWS:,} rows at most.")
+    union = augment(batch, transformations).counts * (1 + len(transformations))
+    added = (union.sum(axis=2) - seen.sum(axis=2)).round()
+    # Where nothing but a state and action's own observations came back, there is nothing to add.
+    cells, is_reached = np.flatnonzero(seen), np.zeros(seen.shape, bool)
     for transformation in transformations:
         images = _usable_images(batch, transformation, cells)
-        parts.append(images.repeat(seen.astype(int) * (images != cells)))
+        is_reached.flat[images[images != cells]] = True
+    wanted = shares((union - seen).clip(0)) * (added * is_reached.any(axis=2))[..., None]
+    whole = np.diff(wanted.cumsum().round(), prepend=0)  # Rounding errors do not add up.
+    parts = [np.arange(seen.size).repeat(part.ravel().astype(int)) for part in (seen, whole)]
     rows = np.concatenate(parts)
     action, state, arrival = np.unravel_index(rows, batch.counts.shape)
     outcomes = batch.rewards.ravel()[rows], batch.terminal[arrival]

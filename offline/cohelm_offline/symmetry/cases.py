@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
 from cohelm_models.errors import CohelmError
@@ -17,7 +18,7 @@ from cohelm_offline.symmetry.augmenting import as_samples, as_table, augment
 from cohelm_offline.symmetry.discrete import Verdict, assess
 from cohelm_offline.symmetry.flow import Density
 from cohelm_offline.symmetry.mappings import Transformation, read_transformation
-from cohelm_offline.symmetry.samples import Samples
+from cohelm_offline.symmetry.samples import Samples, find_arrays
 from cohelm_offline.symmetry.windows import batch_of_windows, single_changes
 
 _Result = TypeVar("_Result")
@@ -29,6 +30,8 @@ class Case:
     transformations: dict[str, Transformation] = field(default_factory=dict)
     simulated: bool = False
     grid: grids.Grid | None = None
+    lacks: tuple[str, ...] = ()
+    """Arrays that the user's file does not have, and that an output must not make up."""
 
     @property
     def size(self) -> int:
@@ -71,10 +74,10 @@ class Case:
     def write_arrays(self, used: Sequence[Transformation], path: Path) -> None:
         batch = self.batch
         if isinstance(batch, Samples):
-            batch.augmented(used).write(path)
+            batch.augmented(used).write(path, self.lacks)
         else:
             labels = {"state_labels": batch.states, "action_labels": batch.actions}
-            as_samples(batch, used).write(path, **labels)
+            as_samples(batch, used).write(path, self.lacks, **labels)
 
 
 def of_grid(grid: grids.Grid, steps: int, seed: int) -> Case:
@@ -83,6 +86,13 @@ def of_grid(grid: grids.Grid, steps: int, seed: int) -> Case:
 
 def of_control(name: str, steps: int, seed: int) -> Case:
     return Case(control.collect(name, steps, seed), control.TRANSFORMATIONS[name], simulated=True)
+
+
+def of_arrays(path: Path) -> Case:
+    samples = Samples.read(path)
+    with np.load(path) as stored:
+        found = find_arrays(stored.files)
+    return Case(samples, lacks=tuple({"rewards", "terminals"} - set(found)))
 
 
 def of_windows(path: Path, by: Sequence[str], task: Path | None) -> Case:

@@ -1,6 +1,5 @@
 """Transformations as users give them: a mapping in TOML, or a Python function."""
 
-import runpy
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
@@ -12,6 +11,7 @@ from cohelm_models.arrays import Floats
 from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError
 from cohelm_offline.evc.transition_files import tidy_label
+from cohelm_offline.explaining.games import load_named
 
 Function: TypeAlias = Callable[[Any, Any, Any], Sequence[Any]]
 """From (state, action, next state) to their image: three labels, or three arrays of all rows."""
@@ -99,10 +99,7 @@ def read_transformation(path: Path | str) -> Transformation:
     path = Path(path)
     if path.suffix.lower() != ".py":
         return Mapping.read(path)
-    try:
-        function: Function | None = runpy.run_path(str(path)).get("transform")
-    except Exception as error:
-        raise CohelmError(f"{path} could not be run: {error!r}") from error
+    function: Function = load_named(str(path), "transform")
     if not callable(function):
         raise CohelmError(f"{path} must define transform(state, action, next_state).")
     return function

@@ -1,7 +1,8 @@
 """Transitions as arrays, under the names that offline reinforcement learning libraries use."""
 
 import zipfile
-from collections.abc import Sequence
+import zlib
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +17,14 @@ from cohelm_offline.symmetry.mappings import Mapping, Transformation, image_unde
 
 MOST_ROWS, MOST_MB = 10_000_000, 2_000
 _VERSION_KEY, FORMAT = "cohelm_samples_version", 1
+_TITLES = {
+    "observations": "observations observation obs states state",
+    "actions": "actions action",
+    "next_observations": "next_observations next_observation next_obs next_states next_state",
+    "rewards": "rewards reward",
+    "terminals": "terminals terminal terminated terminations dones done",
+    "is_image": "is_image",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +69,6 @@ class Samples:
 
     @classmethod
     def read(cls, path: Path | str) -> Self:
-        names = [field.name for field in fields(cls)]
         try:
             with zipfile.ZipFile(path) as archive:
                 if sum(entry.file_size for entry in archive.infolist()) > MOST_MB * 1e6:
@@ -68,17 +76,23 @@ class Samples:
             with np.load(path) as stored:
                 if stored.get(_VERSION_KEY, FORMAT) != FORMAT:
                     raise CohelmError("a newer cohelm wrote it. Upgrade this one.")
-                if missing := [name for name in names[:3] if name not in stored]:
+                titles = find_arrays(stored.files)
+                if missing := [name for name in list(_TITLES)[:3] if name not in titles]:
                     raise CohelmError(f"it has no array called {' or '.join(missing)}.")
-                return cls.of(**{name: stored[name] for name in names if name in stored})
+                return cls.of(**{name: stored[title] for name, title in titles.items()})
         except CohelmError as error:
             raise CohelmError(f"{path}: {error}") from None
-        except (zipfile.BadZipFile, ValueError):
-            raise CohelmError(f"{path} is not numbers as numpy.savez saves them.") from None
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
+            raise CohelmError(
+                f"{path} is damaged, or not numbers as numpy.savez saves them."
+            ) from None
 
-    def write(self, path: Path | str, **labels: Sequence[str]) -> None:
+    def write(
+        self, path: Path | str, without: Collection[str] = (), **labels: Sequence[str]
+    ) -> None:
         """As NumPy's .npz, with any lists of labels."""
-        arrays: dict[str, Any] = {**vars(self), **labels, _VERSION_KEY: FORMAT}
+        own = {name: array for name, array in vars(self).items() if name not in without}
+        arrays: dict[str, Any] = {**own, **labels, _VERSION_KEY: FORMAT}
         with replacing(Path(path)) as draft, draft.open("wb") as file:
             np.savez_compressed(file, **arrays)
 
@@ -101,6 +115,18 @@ class Samples:
         """With their images below, whether they hold or not."""
         parts = [vars(part).values() for part in (self, *map(self.images, transformations))]
         return type(self)(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def find_arrays(titles: Sequence[str]) -> dict[str, str]:
+    """Under which of a file's titles each field of `Samples` stands, if it does."""
+    found = {}
+    for name, known in _TITLES.items():
+        given = [name] if name in titles else [t for t in titles if t.lower() in known.split()]
+        if len(given) > 1:
+            raise CohelmError(f"{' and '.join(given)} could each be the {name}. Call one {name}.")
+        if given:
+            found[name] = given[0]
+    return found
 
 
 def check_replaceable(path: Path) -> None:

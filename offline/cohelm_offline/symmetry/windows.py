@@ -1,6 +1,7 @@
 """A window table as a discrete batch, to ask whether two of the controller's actions differ."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -10,6 +11,7 @@ from cohelm_models.windows import WindowTable
 from cohelm_offline.evc.batch import Batch, Steps, check_size_of_problem
 from cohelm_offline.evc.settings import check_choice
 from cohelm_offline.evc.transition_files import mean_rewards
+from cohelm_offline.symmetry.discrete import BatchOfPeople
 from cohelm_offline.symmetry.mappings import Mapping, swap
 
 
@@ -37,11 +39,14 @@ def batch_of_windows(table: WindowTable, by: Sequence[str] = ()) -> Batch:
     if not len(later):
         raise CohelmError(f"No two windows in a row have {', '.join(names)} measured.")
     earned = frame[task.reward].to_numpy()[later]
-    steps = Steps(0 * later, state[later - 1], table.situations[later], state[later], earned)
+    # With one person, or none named, it is the missions that differ.
+    has_people = table.has_participants and frame["participant"].nunique() > 1
+    who = frame["participant" if has_people else "mission"].factorize(use_na_sentinel=False)[0]
+    steps = Steps(who[later], state[later - 1], table.situations[later], state[later], earned)
     states = [" ".join(parts) for parts in product(*levels)]
     shape = len(task.actions), len(states), len(states)
     openers = later[np.diff(np.cumsum(~goes_on)[later], prepend=0) > 0] - 1
-    return Batch.of(
+    batch = BatchOfPeople.of(
         steps.tally(shape),
         mean_rewards(steps, np.ones(len(later)), shape, None),
         np.bincount(state[openers], minlength=len(states)),
@@ -49,6 +54,7 @@ def batch_of_windows(table: WindowTable, by: Sequence[str] = ()) -> Batch:
         actions=list(task.actions),
         notes=table.notes,
     )
+    return replace(batch, by_person=steps)
 
 
 def single_changes(table: WindowTable) -> dict[str, Mapping]:

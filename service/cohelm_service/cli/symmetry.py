@@ -1,6 +1,8 @@
 """`symmetry`."""
 
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -84,12 +86,14 @@ def symmetry(
     """Test alleged symmetries of a batch of transitions, and augment it with those that hold."""
     from cohelm_offline.evc import read_transitions
     from cohelm_offline.evc.settings import check_choice
-    from cohelm_offline.symmetry import Grid, Samples, cases
+    from cohelm_offline.symmetry import Grid, cases
 
     source = _find_source(file, env)
     _check_options(context, source)
     _check_outputs(out, arrays, [*filter(None, [file]), *(maps or ())])
-    own = cases.read_transformations(maps or ())
+    # What a user's own code prints must stay out of the result.
+    with redirect_stdout(sys.stderr):
+        own = cases.read_transformations(maps or ())
     case: Case
     if file is None and "grid" in source:
         grid = Grid(variant) if source == "grid" else Grid(4, bounded=True)
@@ -99,7 +103,7 @@ def symmetry(
     elif source == "a window table":
         case = cases.of_windows(file, by or (), task)
     elif source == "a file of arrays":
-        case = cases.Case(Samples.read(file))
+        case = cases.of_arrays(file)
     else:
         case = cases.Case(
             read_transitions(file, terminal=terminal or (), unseen_reward=unseen_reward)
@@ -111,23 +115,27 @@ def symmetry(
     for name in only or ():
         check_choice("transformation", name, tuple(alleged))
     alleged = {name: alleged[name] for name in only or alleged}
-    with progress_bars() as advance:
+    with progress_bars() as advance, redirect_stdout(sys.stderr):
         verdicts = case.assess(alleged, tolerance, quantile, seed, advance)
     used = {name: alleged[name] for name, one in verdicts.items() if one.accepted or force}
-    if out:
-        write_output(case.table(list(used.values())), out)
-    if arrays:
-        case.write_arrays(list(used.values()), arrays)
+    with redirect_stdout(sys.stderr):
+        gains = case.gains(alleged)
+        if out:
+            write_output(case.table(list(used.values())), out)
+        if arrays:
+            case.write_arrays(list(used.values()), arrays)
 
     result = _describe(verdicts) | {
         "augmented_with": list(used),
-        "gain": case.gains(alleged),
+        "gain": gains,
         "transitions": case.size,
         "simulated": case.simulated,
         "written": [str(path) for path in (out, arrays) if path],
     }
     for note in case.notes:
         say(note)
+    if arrays and case.lacks:
+        say(f"{file} has no {' or '.join(sorted(case.lacks))}, so {arrays} has none either.")
     if used and result["written"] and source == "a table of transitions" and unseen_reward is None:
         say("Images that the table lacks get a cautious guess of reward: see --unseen-reward.")
     report(as_json, result, _as_text(result))

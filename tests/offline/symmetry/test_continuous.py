@@ -5,7 +5,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from cohelm_models.errors import CohelmError
-from cohelm_offline.symmetry import Density, Mapping, Samples, control
+from cohelm_offline.symmetry import Density, Mapping, Samples, cases, control
 
 
 @pytest.mark.parametrize(("name", "true"), [("cartpole", "SAR"), ("acrobot", "AAVI")])
@@ -61,3 +61,20 @@ def test_without_the_extra_the_error_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
     with pytest.raises(CohelmError, match=r'pip install "\.\[flows\]"'):
         control.collect("cartpole", 10)
+
+
+def test_arrays_keep_rewards_under_a_usual_name_and_make_nothing_up(tmp_path):
+    np.savez(tmp_path / "a.npz", obs=[[1.0]], action=[0], next_obs=[[2.0]], reward=[5])
+    cases.of_arrays(tmp_path / "a.npz").write_arrays([Mapping(scale=(-1,))], tmp_path / "b.npz")
+    with np.load(tmp_path / "b.npz") as written:
+        assert written["rewards"].tolist() == [5, 5]
+        assert "terminals" not in written
+
+
+def test_a_damaged_file_is_refused(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(100, 2))
+    path = tmp_path / "a.npz"
+    np.savez_compressed(path, observations=rows, actions=rows, next_observations=rows)
+    path.write_bytes(path.read_bytes()[:66] + b"\xff" * 40 + path.read_bytes()[106:])
+    with pytest.raises(CohelmError, match="damaged"):
+        Samples.read(path)

@@ -1,11 +1,21 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cohelm_models.errors import CohelmError
+from cohelm_models.window_files import read_windows
 from cohelm_offline.evc import Batch, read_transitions
-from cohelm_offline.symmetry import Grid, Mapping, assess, augment, write_transitions
+from cohelm_offline.evc.batch import shares
+from cohelm_offline.symmetry import (
+    Grid,
+    Mapping,
+    assess,
+    augment,
+    batch_of_windows,
+    write_transitions,
+)
 from cohelm_offline.symmetry.augmenting import as_samples
 from cohelm_offline.symmetry.grids import TRANSFORMATIONS
 from cohelm_offline.symmetry.mappings import swap
@@ -121,10 +131,19 @@ def test_evc_reads_back_what_was_written(tmp_path):
         assess(read, SWAP)
 
 
-def test_arrays_repeat_no_transition_that_is_its_own_image():
-    samples = as_samples(two_actions([2, 1, 0], [0, 0, 0]), [Mapping(states={"1": "2", "2": "1"})])
-    assert samples.next_observations.ravel().tolist() == [0, 0, 1, 2]
-    assert samples.is_image.tolist() == [False, False, False, True]
+def test_arrays_do_not_dilute_an_outcome_that_is_its_own_image():
+    samples = as_samples(two_actions([2, 1, 0], [3, 0, 0]), [Mapping(states={"1": "2", "2": "1"})])
+    assert samples.next_observations[samples.actions == 0, 0].tolist() == [0, 0, 1, 0, 0, 2]
+    assert samples.is_image.tolist() == [False] * 6 + [True] * 3
+
+
+def test_arrays_are_not_biased_by_uneven_visits():
+    counts = np.array([[[200, 500, 300], [5, 1, 4], [3, 4, 3]]])
+    samples = as_samples(Batch.of(counts, 0, 1), [Mapping(reverse=True)])
+    cells = (3 * samples.observations + samples.next_observations).ravel()
+    assert np.bincount(cells[~samples.is_image]).tolist() == counts.ravel().tolist()
+    rows = np.bincount(cells).reshape(3, 3)
+    assert shares(rows) == pytest.approx(shares(counts[0]), abs=0.005)
 
 
 @pytest.mark.parametrize(
@@ -153,3 +172,27 @@ def test_a_faulty_transformation_is_refused(transformation, message):
 def test_a_mapping_must_be_one_to_one(text, message):
     with pytest.raises(CohelmError, match=message):
         Mapping.from_toml(text)
+
+
+@pytest.mark.parametrize(
+    ("on", "off", "finding"),
+    [
+        ([0.1, 0.9, 0.5], [0.1, 0.9, 0.5], "undecided"),
+        ([0.1, 0.9, 0.9], [0.1, 0.1, 0.9], "undecided"),
+        ([0.5], [0.5], "undecided"),
+        ([0.5] * 6, [0.5] * 6, "equivalent"),
+        ([0.8] * 6, [0.3] * 6, "different"),
+    ],
+)
+def test_many_windows_of_a_few_unlike_people_decide_nothing(tmp_path, on, off, finding):
+    person = np.arange(len(on + off)).repeat(1_000)
+    windows = {
+        "participant": person,
+        "mission": np.arange(len(person)) // 50,
+        "mode": "auto",
+        "alarms": np.where(person < len(on), "on", "off"),
+        "fires": np.random.default_rng(0).binomial(1, np.take(on + off, person)),
+    }
+    pd.DataFrame(windows).to_csv(tmp_path / "windows.csv", index=False)
+    batch = batch_of_windows(read_windows(tmp_path / "windows.csv"))
+    assert assess(batch, swap("auto-on", "auto-off")).equivalence.finding == finding
