@@ -50,6 +50,9 @@ class Batch:
     actions: tuple[str, ...]
     steps: Steps | None
     notes: tuple[str, ...]
+    by_person: Steps | None = None
+    """The transitions with each one's person as its `episode`, where people are named. One
+    person's are alike, so they tell less than as many from different people."""
 
     @classmethod
     def of(

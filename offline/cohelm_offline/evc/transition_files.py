@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -186,7 +187,7 @@ def _to_batch(
         raise CohelmError("No episode starts outside a terminal state. Name a start state.")
 
     notes += _doubts(states, np.union1d(state, ends))
-    return Batch.of(
+    batch = Batch.of(
         steps.tally(shape, counts),
         mean_rewards(steps, counts, shape, unseen_reward),
         first,
@@ -196,6 +197,12 @@ def _to_batch(
         steps=steps if itemised else None,
         notes=notes,
     )
+    if "participant" not in rows or rows["participant"].nunique() == 1:
+        return batch
+    people = steps._replace(episode=rows["participant"].factorize()[0])
+    # Past a million transitions a sample of them shows how people differ just as well.
+    repeats = np.ceil(counts * min(1, 1e6 / counts.sum())).astype(np.int64)
+    return replace(batch, by_person=Steps._make(column.repeat(repeats) for column in people))
 
 
 def _number_episodes(rows: pd.DataFrame) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cohelm_models.arrays import Floats, Ints
 from cohelm_models.errors import CohelmError
-from cohelm_offline.evc.batch import Batch, Steps
+from cohelm_offline.evc.batch import Batch
 from cohelm_offline.evc.transition_files import tidy_label
 from cohelm_offline.symmetry.equivalence import Equivalence, judge_equivalence
 from cohelm_offline.symmetry.mappings import Mapping, Transformation, check_label, image_under
@@ -19,14 +19,6 @@ NOTHING_MOVES = (
     "The transformation changes no transition of the batch, so there is nothing to test."
 )
 _PSEUDO_COUNT = 1e-6
-
-
-@dataclass(frozen=True, eq=False)
-class BatchOfPeople(Batch):
-    """One person's transitions are alike, so they tell less than as many from different people."""
-
-    by_person: Steps | None = None
-    """The transitions, with each one's person as its `episode`."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +53,7 @@ def assess(
     if not moved.any():
         raise CohelmError(NOTHING_MOVES)
     pairs = cells[moved], images[moved]
-    by_person = batch.by_person if isinstance(batch, BatchOfPeople) else None
-    test = judge_equivalence(batch.counts, *pairs, tolerance, seed, by_person)
+    test = judge_equivalence(batch.counts, *pairs, tolerance, seed, batch.by_person)
     return Verdict(_confidence(batch.counts, *pairs), test)
 
 

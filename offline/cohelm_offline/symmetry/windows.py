@@ -11,7 +11,6 @@ from cohelm_models.windows import WindowTable
 from cohelm_offline.evc.batch import Batch, Steps, check_size_of_problem
 from cohelm_offline.evc.settings import check_choice
 from cohelm_offline.evc.transition_files import mean_rewards
-from cohelm_offline.symmetry.discrete import BatchOfPeople
 from cohelm_offline.symmetry.mappings import Mapping, swap
 
 
@@ -46,7 +45,7 @@ def batch_of_windows(table: WindowTable, by: Sequence[str] = ()) -> Batch:
     states = [" ".join(parts) for parts in product(*levels)]
     shape = len(task.actions), len(states), len(states)
     openers = later[np.diff(np.cumsum(~goes_on)[later], prepend=0) > 0] - 1
-    batch = BatchOfPeople.of(
+    batch = Batch.of(
         steps.tally(shape),
         mean_rewards(steps, np.ones(len(later)), shape, None),
         np.bincount(state[openers], minlength=len(states)),

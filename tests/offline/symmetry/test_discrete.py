@@ -196,3 +196,14 @@ def test_many_windows_of_a_few_unlike_people_decide_nothing(tmp_path, on, off, f
     pd.DataFrame(windows).to_csv(tmp_path / "windows.csv", index=False)
     batch = batch_of_windows(read_windows(tmp_path / "windows.csv"))
     assert assess(batch, swap("auto-on", "auto-off")).equivalence.finding == finding
+
+
+def test_a_table_of_transitions_allows_for_its_people_too(tmp_path):
+    person = np.arange(6).repeat(1_000)
+    chances = np.take([0.1, 0.9, 0.5] * 2, person)
+    rows = pd.DataFrame({"state": 0, "action": np.where(person < 3, "on", "off"), "reward": 0})
+    rows["next_state"] = np.random.default_rng(0).binomial(1, chances)
+    for table, finding in ((rows, "equivalent"), (rows.assign(participant=person), "undecided")):
+        table.to_csv(tmp_path / "steps.csv", index=False)
+        verdict = assess(read_transitions(tmp_path / "steps.csv"), swap("on", "off"))
+        assert verdict.equivalence.finding == finding
