@@ -92,7 +92,7 @@ class HandmadeGame:
             return
         self.heard_at = time.monotonic()
         if message["type"] != "command" or (
-            len(message) > 9 and self.fault == "rejects unknown keys"
+            len(message) > 10 and self.fault == "rejects unknown keys"
         ):
             return
         is_comparable = self.command and (
