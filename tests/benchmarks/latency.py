@@ -40,7 +40,7 @@ def console_open(served):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page()
         page.goto(served.console)
-        page.wait_for_selector("#streams tr")
+        page.wait_for_selector("#streams tr", state="attached")
         yield
         browser.close()
 

@@ -96,11 +96,16 @@ def _walk(
             measured &= np.isfinite(rows[row, column])
         if not measured:
             continue
+        # Every tree steps in turn, so that waits for memory overlap: a live forest is out of cache.
+        nodes, is_walking = roots.copy(), True
+        while is_walking:
+            is_walking = False
+            for tree, node in enumerate(nodes):
+                if columns[node] != LEAF:
+                    goes_right = np.float32(rows[row, columns[node]]) > thresholds[node]
+                    nodes[tree], is_walking = node + jumps[node, int(goes_right)], True
         total = 0.0
-        for node in roots:
-            while columns[node] != LEAF:
-                goes_right = np.float32(rows[row, columns[node]]) > thresholds[node]
-                node += jumps[node, int(goes_right)]
+        for node in nodes:
             total += votes[node]
         evidence[row] = total / len(roots)
         observations[row] = 0
