@@ -50,7 +50,7 @@ def simulate(
     if isinstance(population, str):
         population = population_named(population)
     bundle = as_bundle(bundle) if bundle else None
-    _check_supplied(Controller(TASK, policy, bundle))
+    check_supplied(Controller(TASK, policy, bundle))
     parts: list[_Columns] = []
     for first in range(0, people, _ABREAST):
         cohort = range(people)[first : first + _ABREAST]
@@ -91,7 +91,7 @@ def play_together(
     return obeyed
 
 
-def _check_supplied(controller: Controller) -> None:
+def check_supplied(controller: Controller) -> None:
     """A controller that lacks a feature would play every mission on its fallback."""
     lacking = [name for name in controller.needs if name not in TASK.features]
     if lacking and controller.is_adaptive:

@@ -8,15 +8,20 @@ import numpy as np
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.chance import key_of, uniform
+from cohelm_models.decision.particle_tracker import ParticleTracker
+from cohelm_models.decision.plan import Plan
 from cohelm_models.decision.policy import (
     RANDOM,
     SELECTED,
+    Policy,
     baseline_policies,
     choose_rule,
     draw_action,
 )
 from cohelm_models.decision.tracker import Sighting, Tracker
 from cohelm_models.errors import CohelmError
+from cohelm_models.meta.personal import PersonalPolicy
+from cohelm_models.meta.supervision import PERSONAL, SUPERVISED, Guidance, Question, Supervision
 from cohelm_models.task import Task
 
 FALLBACK_AFTER = 3
@@ -24,6 +29,7 @@ FALLBACK_AFTER = 3
 
 _NO_BELIEF = np.ones(1)
 _NOTHING_SEEN = Sighting()
+_NO_GUIDANCE, _USUAL_SUPERVISION = Guidance(), Supervision()
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Decision:
 
 def policy_names(task: Task, bundle: Bundle | None = None) -> list[str]:
     """Every name that `Controller` takes."""
-    trained = [*bundle.policies, SELECTED] if bundle else []
+    trained = [*bundle.policies, SELECTED, PERSONAL, SUPERVISED] if bundle else []
     return list(dict.fromkeys([RANDOM, *task.actions, *trained]))
 
 
@@ -58,7 +64,8 @@ class Controller:
 
     A name that the bundle knows means the bundle's policy. So under a bundle that was trained
     without some setting, `random` leaves that setting alone. The sensors in `without` are
-    ignored, and never count as missing.
+    ignored, and never count as missing. `weights` are those that the same person's last mission
+    ended with, under the same bundle.
     """
 
     def __init__(
@@ -68,6 +75,8 @@ class Controller:
         bundle: Bundle | None = None,
         seed: int = 0,
         without: Sequence[str] = (),
+        weights: Sequence[float] | None = None,
+        supervision: Supervision = _USUAL_SUPERVISION,
     ) -> None:
         if not set(without) <= set(task.sensors):
             raise CohelmError(
@@ -82,13 +91,25 @@ class Controller:
                 f"No policy is named {policy!r}. Choose from {', '.join(names)}.{hint}"
             )
         self.policy = bundle.selected if bundle and policy == SELECTED else policy
-        self._tracker = Tracker(bundle, without) if bundle else None
+        self._tracker: Tracker | None = None
+        self._personal: PersonalPolicy | None = None
+        if bundle and policy in (PERSONAL, SUPERVISED):
+            self._tracker = particles = ParticleTracker(bundle, without, weights)
+            asks = supervision if policy == SUPERVISED else None
+            self._personal = PersonalPolicy(task, bundle.task, particles, asks)
+        elif weights is not None:
+            raise CohelmError(f"Only {PERSONAL} and {SUPERVISED} carry over, and not {policy}.")
+        elif bundle:
+            self._tracker = Tracker(bundle, without)
         self.needs = self._tracker.senses.needs if self._tracker else ()
         """The features that it reads while no sensor is lost."""
 
         self._tracked_task = bundle.task if bundle else task
         self._situations = {name: at for at, name in enumerate(self._tracked_task.actions)}
-        if bundle and self.policy in bundle.policies:
+        self._rules: Policy | Plan | PersonalPolicy
+        if bundle and self._personal:
+            actions, self._rules = bundle.task.actions, self._personal
+        elif bundle and self.policy in bundle.policies:
             actions, self._rules = bundle.task.actions, bundle.policies[self.policy].policy
         else:
             actions, shape = task.actions, (len(self._situations), len(self._belief))
@@ -112,7 +133,11 @@ class Controller:
         self._load_kernels(bundle, without)
 
     def step(
-        self, window: int, applied: Mapping[str, str], features: Mapping[str, float]
+        self,
+        window: int,
+        applied: Mapping[str, str],
+        features: Mapping[str, float],
+        guidance: Guidance = _NO_GUIDANCE,
     ) -> Decision:
         """Take in a finished window and decide the next.
 
@@ -125,9 +150,26 @@ class Controller:
             for earlier in range(window - min(skipped, self._tracked_task.horizon), window):
                 self._tracker.hold(earlier)
             seen = self._tracker.advance(window, situation, features)
-            if self.is_adaptive and self._tracker.blind_windows >= FALLBACK_AFTER:
+            is_told = self._personal is not None and self._personal.hear(
+                window, situation, guidance
+            )
+            if self.is_adaptive and self._is_blind and not is_told:
                 return self._fall_back(seen, self._tracker.is_doubtful)
         return self._decision(*self._choose(situation, window), seen)
+
+    def ask(self) -> Question | None:
+        """What to ask the operator before the next step. Call it after each, once the game has
+        its command: nothing that it does is needed for that."""
+        return self._personal.ask(may_ask=not self._is_blind) if self._personal else None
+
+    @property
+    def weights(self) -> tuple[float, ...] | None:
+        """What it has learned of this person, under a policy that does."""
+        return tuple(self._personal.particles.weights.tolist()) if self._personal else None
+
+    @property
+    def _is_blind(self) -> bool:
+        return self._tracker is not None and self._tracker.blind_windows >= FALLBACK_AFTER
 
     @property
     def _belief(self) -> Floats:
@@ -162,6 +204,9 @@ class Controller:
         return replace(decision, settings=dict(settings), fallback=True)
 
     def _choose(self, situation: int, window: int) -> tuple[str, list[float]]:
+        if isinstance(self._rules, PersonalPolicy):
+            name = self._actions[self._rules.best_action()]
+            return name, self._certainly(name)
         tracker, held = self._tracker, self._belief
         if tracker and self._rules.reads == "output":
             held = tracker.output
@@ -183,7 +228,8 @@ class Controller:
 
     def _load_kernels(self, bundle: Bundle | None, without: Sequence[str]) -> None:
         """Compile now, on throwaway input, so that the first window is as fast as the rest."""
-        self._choose(situation=0, window=0)
+        if not self._personal:
+            self._choose(situation=0, window=0)
         if bundle:
             tracker, limits = Tracker(bundle, without), bundle.guard.limits if bundle.guard else {}
             usual = {name: sum(limits.get(name, (0, 0))) / 2 for name in self.needs}

@@ -35,14 +35,16 @@ class Factor:
         return Factor(self.terms[cells], self.groups[cells], self.directions)
 
     def logits(self, weights: Floats) -> Floats:
-        """(N, K)"""
-        base = weights[: self.base_size].reshape(self.directions.shape[:2])
-        tilts = self.terms @ weights[self.base_size :].reshape(-1, self.terms.shape[1]).T
-        logits: Floats = np.einsum("nkj,nj->nk", self.directions[self.groups], tilts)
-        return logits + base[self.groups]
+        """(..., N, K), for (..., size) weights."""
+        models = weights.shape[:-1]
+        base = weights[..., : self.base_size].reshape(*models, *self.directions.shape[:2])
+        slopes = weights[..., self.base_size :].reshape(*models, -1, self.terms.shape[1])
+        tilts = self.terms @ slopes.swapaxes(-1, -2)
+        logits: Floats = np.einsum("nkj,...nj->...nk", self.directions[self.groups], tilts)
+        return logits + base.take(self.groups, axis=-2)
 
     def chances(self, weights: Floats) -> Floats:
-        """(N, K)"""
+        """(..., N, K)"""
         odds = np.exp(self.logits(weights).clip(-40, 40))
-        chances: Floats = odds / np.einsum("nk->n", odds)[:, None]
+        chances: Floats = odds / np.einsum("...k->...", odds)[..., None]
         return chances

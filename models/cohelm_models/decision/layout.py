@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import pairwise
 from math import isfinite, prod
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -20,6 +20,10 @@ MOST_CELLS = 200_000
 
 _MAIN_EFFECT, _JOINT_EFFECT = 1.0, 0.3
 """In log-odds."""
+
+
+Cell: TypeAlias = tuple[int, int, int, int]
+"""One window's phase, action, situation and context."""
 
 
 class Cells(NamedTuple):
@@ -70,6 +74,9 @@ class Layout(Declaration):
     def heights(self) -> Floats:
         """(L,): effects are linear in these, so a further level costs no further weight."""
         return np.linspace(-1, 1, self.levels)
+
+    def phase_of(self, window: int) -> int:
+        return int(window >= self.opening)
 
     def bands_of(self, contexts: Ints) -> list[Ints]:
         return list(np.unravel_index(contexts, self.bands)) if self.bands else []

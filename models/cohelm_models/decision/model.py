@@ -53,6 +53,12 @@ class Model(_Tables):
         super().__init__(transition, observation, reward, start)
         self._check(leading="")
 
+    @property
+    def drift(self) -> Floats:
+        """(A, L, L): how the level moves under each action, in a mission that goes on."""
+        moves = np.einsum("aiaj->aij", self.transition[:, 0])
+        return np.ascontiguousarray(moves / moves.sum(axis=2, keepdims=True))
+
 
 class Ensemble(_Tables):
     """Equally likely models: the tables of a `Model`, each with a leading axis."""

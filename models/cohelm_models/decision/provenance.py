@@ -39,6 +39,8 @@ class Verdict:
     """That it gains nothing."""
     confidence: float
     """The chance of a gain that it needed in order to be selected."""
+    toll: float
+    """What its plan paid for each window away from the fixed policy."""
 
     @property
     def is_won(self) -> bool:

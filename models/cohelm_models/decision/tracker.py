@@ -17,7 +17,9 @@ from cohelm_models.decision.belief import (
     weigh_belief,
 )
 from cohelm_models.decision.classifier import UNMEASURED
+from cohelm_models.decision.context import Context
 from cohelm_models.decision.guard import EVIDENCE, sameness
+from cohelm_models.decision.layout import Cell
 from cohelm_models.decision.observer import Observer
 from cohelm_models.decision.senses import Senses
 
@@ -80,13 +82,7 @@ class Tracker:
 
         # A bundle's situations are its task's actions: see `Bundle.situations`.
         origin, self._situation = self._situation, action
-        if origin is None:
-            links = self._first_links[observer][action]
-        else:
-            links = self._links[observer][action, origin, action]
-        before, self.belief = self.belief, np.empty_like(self.belief)
-        if not update_belief(before, links, seen, self.belief):
-            update_belief(before, links, UNMEASURED, self.belief)
+        self._follow_level(observer, action, origin, seen)
         before, self.output = self.output, np.empty_like(self.output)
         update_belief(before, self._output_links, seen, self.output)
         self._follow_context(window, action, origin, inputs)
@@ -114,6 +110,20 @@ class Tracker:
             doubted += (EVIDENCE,)
         return observer, Sighting(int(grade), float(evidence), missing, doubted)
 
+    def _follow_level(
+        self, observer: Observer | None, action: int, origin: int | None, seen: int
+    ) -> None:
+        if origin is None:
+            links = self._first_links[observer][action]
+        else:
+            links = self._links[observer][action, origin, action]
+        before, self.belief = self.belief, np.empty_like(self.belief)
+        if not update_belief(before, links, seen, self.belief):
+            update_belief(before, links, UNMEASURED, self.belief)
+
+    def _weigh_reward(self, context: Context, cell: Cell, earned: int) -> None:
+        weigh_belief(self.belief, context.nominal.reward[cell], earned)
+
     def _follow_context(
         self, window: int, action: int, origin: int | None, inputs: Mapping[str, float]
     ) -> None:
@@ -124,7 +134,6 @@ class Tracker:
         if isfinite(reward := inputs.get(self._bundle.task.reward, nan)):
             self.score += reward
             if origin is not None:
-                cell = int(window >= layout.opening), action, origin, self.context
-                earned = bisect_left(layout.reward_cuts, reward)
-                weigh_belief(self.belief, context.nominal.reward[cell], earned)
+                cell = layout.phase_of(window), action, origin, self.context
+                self._weigh_reward(context, cell, bisect_left(layout.reward_cuts, reward))
         self.context = layout.context_after(self.context, inputs)

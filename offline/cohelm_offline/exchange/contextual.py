@@ -15,7 +15,6 @@ from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.context import Context
 from cohelm_offline.exchange.library import END, ENDED, Item, pomdp_py, templates
-from cohelm_offline.selection.worlds import World
 
 
 class Scene(NamedTuple):
@@ -54,7 +53,7 @@ def start_belief(bundle: Bundle) -> Item:
 class Transitions(pomdp_py.TransitionModel):  # type: ignore[misc]
     def __init__(self, bundle: Bundle, context: Context) -> None:
         self._context, self._last = context, bundle.task.horizon - 1
-        self._drift = World(bundle.model, context.nominal, context).drift
+        self._drift = bundle.model.drift
         self._actions = {name: at for at, name in enumerate(bundle.situations)}
 
     def sample(self, state: Item, action: Item) -> Item:

@@ -12,7 +12,6 @@ from cohelm_models.decision.plan import Plan
 from cohelm_models.decision.policy import Policy, choose_rule
 from cohelm_offline.exchange.contextual import Sight
 from cohelm_offline.selection.evaluation import guard_of
-from cohelm_offline.selection.worlds import World
 
 
 class Follower:
@@ -20,7 +19,7 @@ class Follower:
 
     def __init__(self, bundle: Bundle, context: Context, policy: Policy | Plan) -> None:
         model, self._context, self._policy = bundle.model, context, policy
-        self._drift = World(model, context.nominal, context).drift
+        self._drift = model.drift
         self._sights = model.observation**context.temper
         self._start = self._belief = model.start.sum(axis=0)
         self._outputs = np.eye(len(self._start))[levels_of_outputs(*self._sights.shape[1:])]

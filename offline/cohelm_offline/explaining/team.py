@@ -19,7 +19,7 @@ from cohelm_offline.arguments import as_bundle
 from cohelm_offline.cohort import TASK, Player
 from cohelm_offline.explaining.games import Game
 from cohelm_offline.explaining.graphs import Graph
-from cohelm_offline.simulating import _check_supplied, play_together
+from cohelm_offline.simulating import check_supplied, play_together
 
 PLAYING, AUTOPILOT = "person.playing", "robot.autopilot"
 RECHARGING, REFILLING = "robot.recharging", "robot.refilling"
@@ -58,7 +58,7 @@ def team_game(
     loaded = as_bundle(bundle)
     people = population_named(population) if isinstance(population, str) else population
     for name in (policy, instead):
-        _check_supplied(Controller(TASK, name, loaded))
+        check_supplied(Controller(TASK, name, loaded))
 
     def mission_of(team: set[str]) -> _Mission:
         person = frozenset(team.intersection(_PERSON) if PLAYING in team else ())

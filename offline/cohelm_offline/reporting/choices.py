@@ -8,9 +8,9 @@ from cohelm_offline.training.learning import Learned
 
 def choices_section(learned: Learned, chosen: Chosen, sources: str) -> Section:
     toll = "There is no toll on leaving the best fixed policy."
-    if chosen.toll:
+    if chosen.verdict.toll:
         toll = (
-            f"A plan pays a toll of {chosen.toll:.3g} for each window away from "
+            f"A plan pays a toll of {chosen.verdict.toll:.3g} for each window away from "
             f"{chosen.verdict.fixed}, so that it never leaves for a gain that a small error of the "
             "model would explain. --caution scales the toll. It is not part of any score here."
         )

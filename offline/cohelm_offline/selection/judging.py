@@ -82,14 +82,14 @@ def gains_over(fixed: Floats, scores: Floats, measure: Measure) -> Floats:
 
 
 def verdict_on(
-    gains: Mapping[str, Floats], fixed: str, measure: Measure, confidence: float
+    gains: Mapping[str, Floats], fixed: str, measure: Measure, confidence: float, toll: float
 ) -> Verdict:
     """On the candidate with the largest gain that is sure enough. A tie goes to the first."""
     name = max(gains, key=lambda name: np.quantile(gains[name], 1 - confidence))
     low, high = np.quantile(gains[name], [0.05, 0.95]).tolist()
     gain, chance_worse = float(gains[name].mean()), float(np.mean(gains[name] <= 0))
     return Verdict(
-        name, fixed, measure.kind, measure.level, gain, (low, high), chance_worse, confidence
+        name, fixed, measure.kind, measure.level, gain, (low, high), chance_worse, confidence, toll
     )
 
 

@@ -13,6 +13,7 @@ from cohelm_models.decision.chance import uniform
 from cohelm_models.decision.classifier import UNMEASURED
 from cohelm_models.decision.context import Context, Tables
 from cohelm_models.decision.controller import FALLBACK_AFTER
+from cohelm_models.decision.countdown import Planner
 from cohelm_models.decision.guard import sameness
 from cohelm_models.decision.model import Model
 from cohelm_models.decision.plan import Plan
@@ -33,11 +34,8 @@ class World:
     sights: Floats | None = None
     """(F, V, L, O): what the classifier says, mission by mission in turn, if not as modelled."""
 
-    @cached_property
-    def drift(self) -> Floats:
-        """(A, L, L)"""
-        moves = np.einsum("aiaj->aij", self.model.transition[:, 0])
-        return np.ascontiguousarray(moves / moves.sum(axis=2, keepdims=True))
+    def planner(self, horizon: int) -> Planner:
+        return Planner(self.model, self.tables, self.context.layout, horizon)
 
     @cached_property
     def _arrays(self) -> "_World":
@@ -47,7 +45,7 @@ class World:
             self.model.start.sum(axis=0),
             self.context.start.copy(),
             self.context.first_reward.copy(),
-            self.drift,
+            self.model.drift,
             np.array(sights),
             tables.reward,
             tables.ending,

@@ -8,12 +8,12 @@ import numpy as np
 from cohelm_models.arrays import Floats
 from cohelm_models.decision.chance import key_of
 from cohelm_models.decision.context import Context, Tabulator
+from cohelm_models.decision.countdown import Planner, Target, tolls_away_from
 from cohelm_models.decision.plan import Plan
 from cohelm_models.decision.policy import Policy, baseline_policies
 from cohelm_models.decision.provenance import Verdict
 from cohelm_offline.selection.judging import Court, Entrant, gains_over, verdict_on
 from cohelm_offline.selection.worlds import World, play
-from cohelm_offline.solving.countdown import Planner, Target
 from cohelm_offline.training.learning import Learned
 from cohelm_offline.training.options import Options
 from cohelm_offline.training.teams import Team
@@ -31,7 +31,6 @@ class Chosen:
     """(M, episodes), in the posterior models."""
     gains: dict[str, Floats]
     """(M,) for each candidate that was judged: over the best fixed one, on the other half."""
-    toll: float
     verdict: Verdict
 
     @property
@@ -45,10 +44,10 @@ def choose(learned: Learned, options: Options, court: Court, patience: int) -> C
     baselines = baseline_policies(actions, *world.model.start.shape)
     scores = court.scores_of("Scoring the fixed policies", Entrant(world, baselines))
 
-    planner = Planner(world, court.horizon)
+    planner = world.planner(court.horizon)
     toll = options.caution * _MISJUDGED * _stakes(learned, planner)
     fixed = _best_fixed(learned, [scores[name] for name in actions], options, toll)
-    tolls, guard = toll * (np.arange(len(actions)) != fixed), (patience, fixed)
+    tolls, guard = tolls_away_from(fixed, len(actions), toll), (patience, fixed)
 
     targets: dict[str, Target | None] = {ADAPTIVE: None}
     if measure.kind != "mean":
@@ -65,8 +64,8 @@ def choose(learned: Learned, options: Options, court: Court, patience: int) -> C
     entrants = [partial(enter, half, tolls, targets) for half in others]
     judged = court.scores("Judging on other people", entrants, guard)
     gains = {name: gains_over(scores[actions[fixed]], judged[name], measure) for name in judged}
-    verdict = verdict_on(gains, actions[fixed], measure, options.confidence)
-    return Chosen({**baselines, **plans}, scores, gains, toll, verdict)
+    verdict = verdict_on(gains, actions[fixed], measure, options.confidence, toll)
+    return Chosen({**baselines, **plans}, scores, gains, verdict)
 
 
 def _stakes(learned: Learned, planner: Planner) -> float:
@@ -107,5 +106,5 @@ def _enter(
     targets: dict[str, Target | None],
 ) -> Entrant:
     world = World(half.model, tabulate(half.weights), context)
-    planner = Planner(world, horizon)
+    planner = world.planner(horizon)
     return Entrant(world, {name: planner.plan(tolls, target) for name, target in targets.items()})

@@ -72,7 +72,7 @@ def test_a_seed_gives_the_same_page_with_any_number_of_workers():
 )
 def test_the_verdict_says_what_more_data_might_do(gains, told):
     gains = np.array(gains, float)
-    verdict = verdict_on({"adaptive": gains}, "auto", Measure(), 0.9)
+    verdict = verdict_on({"adaptive": gains}, "auto", Measure(), 0.9, 0.1)
     scores = {"adaptive": np.ones((20, 4)), "auto": np.ones((20, 4)), "manual": np.full((20, 4), 3)}
     forecast = Forecast(scores, "adaptive", "auto", gains, frozenset())
     blocks = judged_verdict(small_bundle(), verdict, forecast, people=12)

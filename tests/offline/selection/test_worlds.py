@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cohelm_models.decision.context import Context, Tabulator
+from cohelm_models.decision.countdown import Target
 from cohelm_models.decision.layout import Layout
 from cohelm_models.decision.model import Model
 from cohelm_models.decision.policy import baseline_policies
 from cohelm_offline.selection.faults import DRIFTED, SOUND, with_faults
 from cohelm_offline.selection.measure import Measure
 from cohelm_offline.selection.worlds import World, play
-from cohelm_offline.solving.countdown import Planner, Target
 from cohelm_offline.training.dynamics import transition_of
 
 HORIZON, FREE = 6, np.zeros(2)
@@ -50,7 +50,7 @@ def exact_value(world, actions):
         found = []
         for action in actions:
             total = 0.0
-            for after, chance in enumerate(world.drift[action, level]):
+            for after, chance in enumerate(world.model.drift[action, level]):
                 cell = action, situation, context, after
                 moves = np.outer(*(gauge[cell] for gauge in tables.gauges)).ravel()
                 ahead = moves @ [value(window + 1, action, each, after) for each in range(6)]
@@ -72,7 +72,7 @@ def scores_of(policy, world, believed=None, **options):
 @given(st.integers(0, 10_000))
 def test_plans_and_fixed_policies_earn_what_enumeration_gives(seed):
     world = random_world(seed)
-    plan = Planner(world, HORIZON).plan(FREE)
+    plan = world.planner(HORIZON).plan(FREE)
     for policy, actions in ((plan, (0, 1)), (FIXED["first"], (0,)), (FIXED["second"], (1,))):
         assert scores_of(policy, world).mean() == pytest.approx(
             exact_value(world, actions), abs=0.15
@@ -81,7 +81,7 @@ def test_plans_and_fixed_policies_earn_what_enumeration_gives(seed):
 
 def test_a_high_toll_leaves_the_fixed_policy():
     world = random_world(0)
-    plan = Planner(world, HORIZON).plan(np.array([100.0, 0]))
+    plan = world.planner(HORIZON).plan(np.array([100.0, 0]))
     assert np.array_equal(scores_of(plan, world), scores_of(FIXED["second"], world))
 
 
@@ -93,7 +93,7 @@ def test_tracking_the_score_buys_the_risk_measure_with_some_of_the_mean():
         reward=rewards * np.ones_like(world.tables.reward), ending=0 * world.tables.ending
     )
     world = replace(world, tables=tables)
-    planner, measure = Planner(world, HORIZON), Measure("cvar", 0.25)
+    planner, measure = world.planner(HORIZON), Measure("cvar", 0.25)
     plain, tracking = (scores_of(planner.plan(FREE, aim), world) for aim in (None, Target(5, 0.25)))
     assert measure(tracking) > measure(plain) + 1
     assert tracking.mean() < plain.mean()
@@ -114,7 +114,7 @@ def test_the_guard_holds_the_fallback_once_the_classifier_has_stuck():
         reward=worth * np.ones_like(world.tables.reward), ending=0 * world.tables.ending
     )
     stuck = replace(world, tables=tables, sights=np.tile([1.0, 0], (1, 2, 2, 1)))
-    plan = Planner(world, HORIZON).plan(np.array([0, 100.0]))
+    plan = world.planner(HORIZON).plan(np.array([0, 100.0]))
     # The first action pays nothing. After three doubted windows the last two pay 1 each.
     assert scores_of(plan, stuck, world).max() == 1
     assert scores_of(plan, stuck, world, guard=(1, 1)).min() == 2

@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats, Ints
+from cohelm_models.decision.context import Tables
+from cohelm_models.decision.layout import Layout
+from cohelm_models.decision.model import Model
 from cohelm_models.decision.plan import Plan
-from cohelm_offline.selection.worlds import World
 
 _SCORE_POINTS, _SCORE_BANDS = 15, 5
 _ABOVE_TARGET = 0.1
@@ -30,28 +32,33 @@ class Target(NamedTuple):
     level: float
 
 
+def tolls_away_from(fixed: int, actions: int, toll: float) -> Floats:
+    """(A,): a window under any action but the `fixed` one pays the toll."""
+    tolls: Floats = toll * (np.arange(actions) != fixed)
+    return tolls
+
+
 class Planner:
-    def __init__(self, world: World, horizon: int) -> None:
-        self._world, self._horizon, self._layout = world, horizon, world.context.layout
+    def __init__(self, model: Model, tables: Tables, layout: Layout, horizon: int) -> None:
+        self._drift, self._horizon, self._layout = model.drift, horizon, layout
         actions, situations, contexts, levels = self._layout.shape
         moves = np.ones((actions, levels, situations, contexts, 1), np.float32)
-        for gauge in reversed(world.tables.gauges):
+        for gauge in reversed(tables.gauges):
             moves = (_by_level(gauge)[..., None] * moves[..., None, :]).reshape(
                 *moves.shape[:4], -1
             )
         # Products of rare moves are subnormal, which a processor multiplies very slowly.
         moves[moves < 1e-12] = 0
         self._moves = moves.reshape(actions, levels, -1, contexts)
-        self._rewards = [_by_level(phase) for phase in world.tables.reward]
-        self._survival = _by_level(1 - world.tables.ending[None, ..., None])
+        self._rewards = [_by_level(phase) for phase in tables.reward]
+        self._survival = _by_level(1 - tables.ending[None, ..., None])
 
     def plan(self, tolls: Floats, target: Target | None = None) -> Plan:
         """The best plan, if each window spent under an action costs that action's toll."""
         worth = np.array(self._layout.rewards)
         grid = _score_grid(worth, target)
         bands = np.arange(len(grid.scores)).reshape(min(len(grid.scores), _SCORE_BANDS), -1)
-        last_windows = _last_windows(self._horizon)
-        middles = (last_windows + np.append(0, last_windows[:-1] + 1)) // 2
+        last_windows, middles = stages_of(self._horizon)
         kept = [
             values[..., bands[:, bands.shape[1] // 2]]
             for window, values in self._sweep(tolls, grid)
@@ -73,12 +80,12 @@ class Planner:
     def _sweep(self, tolls: Floats, grid: "_Grid") -> Iterator[tuple[int, NDArray[np.float32]]]:
         """From the end backwards: a window, and the (A, L, V, C, S) values once it is over."""
         actions, situations, contexts, levels = self._layout.shape
-        drift, scores = self._world.drift.astype(np.float32), len(grid.scores)
+        drift, scores = self._drift.astype(np.float32), len(grid.scores)
         costs = tolls.astype(np.float32)[:, None, None, None, None]
         earned = [phase @ grid.gains - costs for phase in self._rewards]
         best = np.zeros((situations, levels, contexts, scores), np.float32)
         for window in range(self._horizon - 1, 0, -1):
-            phase = int(window >= self._layout.opening)
+            phase = self._layout.phase_of(window)
             ahead = (self._moves @ best).reshape(earned[phase].shape)
             if scores > 1:
                 shifted = (ahead @ grid.shifts).reshape(*ahead.shape[:4], -1, scores)
@@ -117,9 +124,13 @@ def _score_grid(worth: Floats, target: Target | None) -> _Grid:
     return _Grid(scores, gains.astype(np.float32), np.array(shifts, np.float32))
 
 
-def _last_windows(horizon: int) -> Ints:
-    """A stage for each of the last decisions. Further from the end a plan changes more slowly."""
+def stages_of(horizon: int) -> tuple[Ints, Ints]:
+    """The last and the middle window of each stage of a plan.
+
+    Each of the last decisions has its own. Further from the end a plan changes more slowly.
+    """
     left = [1]
     while left[-1] < horizon:
         left.append(left[-1] + 1 if len(left) < _EXACT_STAGES else int(left[-1] * _STAGE_GROWTH))
-    return np.array([horizon - 1 - count for count in left[-2::-1]])
+    lasts = np.array([horizon - 1 - count for count in left[-2::-1]])
+    return lasts, (lasts + np.append(0, lasts[:-1] + 1)) // 2
