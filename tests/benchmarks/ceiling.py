@@ -22,6 +22,19 @@ STATE = {
 SETTINGS = [TASK.actions["auto-off"], TASK.actions["manual-off"]]
 
 
+def seats_of(participants):
+    joined = b"".join(participant._seat.tobytes() for participant in participants)
+    return np.frombuffer(joined, participants[0]._seat.dtype)
+
+
+def states_of(participants):
+    return _states(seats_of(participants))
+
+
+def _states(seats):
+    return np.column_stack([seats[part][name] for part in STATE for name in STATE[part]])
+
+
 def missions(seed, people, chance_of_manual):
     """For each decision: who faced it, their states, its chance, whether it was manual, and the
     next window's rewards. Then the scores."""
@@ -34,16 +47,13 @@ def missions(seed, people, chance_of_manual):
         for person, manual in zip(playing.tolist(), is_manual.tolist(), strict=True):
             settings = SETTINGS[manual] if window else TASK.start_settings
             seated[person].play(TASK.window_s, settings)
-        seats = np.frombuffer(
-            b"".join(seated[person]._seat.tobytes() for person in playing), seated[0]._seat.dtype
-        )
+        seats = seats_of([seated[person] for person in playing])
         is_complete = np.array([len(seated[one].log) == 10 * (window + 1) for one in playing])
         rewards = is_complete * (seats["world"]["score"] - scores[playing])
         scores[playing] += rewards
         if steps:
             steps[-1].append(rewards)
-        playing, seats = playing[is_complete], seats[is_complete]
-        states = np.column_stack([seats[part][name] for part in STATE for name in STATE[part]])
+        playing, states = playing[is_complete], _states(seats[is_complete])
         chances = chance_of_manual(states)
         is_manual = (rng.random(len(playing)) < chances).astype(int)
         steps.append([playing, states, chances, is_manual])
@@ -70,7 +80,8 @@ def improved(rounds, critic):
     return value, advantage.fit(states, targets, sample_weight=surprise**2)
 
 
-def main():
+def best_policy():
+    """A function that says of each state whether manual is better."""
     rounds, critic = [], None
 
     def prefers_manual(states):
@@ -85,7 +96,11 @@ def main():
         rounds.append(missions(100 + number, PEOPLE_A_ROUND, exploring)[0])
         for _ in range(2 if critic else 3):
             critic = improved(rounds, critic)
-    scores = missions(NEW_PEOPLE_SEED, NEW_PEOPLE, prefers_manual)[1]
+    return prefers_manual
+
+
+def main():
+    scores = missions(NEW_PEOPLE_SEED, NEW_PEOPLE, best_policy())[1]
     fixed = fixed_scores("auto-off", NEW_PEOPLE)
     print(f"Simulated ceiling {scores.mean():.2f}; over auto-off: {against(scores, fixed)}")
 

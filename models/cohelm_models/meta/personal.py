@@ -13,7 +13,7 @@ from cohelm_models.task import Task
 class PersonalPolicy:
     """Without `supervision` it never asks, and learns nothing from overrides.
 
-    It asks only about the first setting that was `trained`, such as the mode, and fills in the others.
+    It asks about the first setting of the `trained` task, such as the mode, and fills in the rest.
     """
 
     def __init__(

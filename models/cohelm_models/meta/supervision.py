@@ -13,8 +13,8 @@ PERSONAL, SUPERVISED = "personal", "supervised"
 class Supervision(Declaration):
     """The lab file's `[supervision]`. Costs are in the task's reward."""
 
-    question_cost: float = Field(default=0.02, ge=0)
-    steering_cost: float = Field(default=0.15, ge=0)
+    question_cost: float = Field(default=0.01, ge=0)
+    steering_cost: float = Field(default=0.08, ge=0)
     steer_windows: int = Field(default=3, ge=1)
     """How long the operator is asked to steer. No more of one override counts as a lesson."""
     quiet_windows: int = Field(default=5, ge=0)
