@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from cohelm_models.task import Task
 
 BUILT_IN_SENSORS = ("heart", "gaze")
-BUILT_IN_POLICIES = ("random", "selected", "mdp")
+BUILT_IN_POLICIES = ("random", "selected", "mdp", "personal", "supervised")
 GAME_KINDS = ("gauge", "change", "count", "falls")
 MOST_ACTIONS = 256
 MOST_WINDOWS = 10_000

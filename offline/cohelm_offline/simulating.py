@@ -18,6 +18,7 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.firefighter.dice import keys
 from cohelm_models.firefighter.participant import Participant
 from cohelm_models.firefighter.people import POLICY_STREAM, Population, population_named
+from cohelm_models.meta.supervision import PERSONAL
 from cohelm_models.windows import WindowTable
 from cohelm_offline.arguments import as_bundle
 from cohelm_offline.cohort import TASK, Player, latest_features
@@ -35,12 +36,14 @@ def simulate(
     population: str | Population = "lab",
     people: int,
     missions: int,
+    carry_over: bool = False,
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> WindowTable:
     """The complete windows of `missions` missions a person, each played after a minute's rest.
 
     A seed gives the same people and the same fires under every policy, so comparisons are paired.
+    With `carry_over`, what `personal` learns in a mission serves in that person's next.
     `progress` hears how many missions are done, and of how many.
     """
     if people < 1 or missions < 1:
@@ -50,17 +53,24 @@ def simulate(
     if isinstance(population, str):
         population = population_named(population)
     bundle = as_bundle(bundle) if bundle else None
-    check_supplied(Controller(TASK, policy, bundle))
+    check_supplied(trial := Controller(TASK, policy, bundle))
+    if carry_over and trial.weights is None:
+        raise CohelmError(f"{policy} learns nothing that could carry over. Use {PERSONAL}.")
     parts: list[_Columns] = []
     for first in range(0, people, _ABREAST):
         cohort = range(people)[first : first + _ABREAST]
         participants = [Participant(seed, population, person) for person in cohort]
+        weights: list[tuple[float, ...] | None] = [None] * len(cohort)
         for mission in range(missions):
             players = [*map(Player, participants)]
             seeds = [keys(1, seed, POLICY_STREAM, person, mission)[0] for person in cohort]
-            obeyed = play_together(
-                players, [Controller(TASK, policy, bundle, each) for each in seeds]
-            )
+            controllers = [
+                Controller(TASK, policy, bundle, each, weights=inherited)
+                for each, inherited in zip(seeds, weights, strict=True)
+            ]
+            obeyed = play_together(players, controllers)
+            if carry_over:
+                weights = [controller.weights for controller in controllers]
             for person, player, decisions in zip(cohort, players, obeyed, strict=True):
                 name = f"sim{_padded(person, people)}"
                 parts.append(

@@ -13,6 +13,7 @@ from cohelm_models.signals.tracks import SensorTrack
 from cohelm_models.task import firefighter_task
 from cohelm_offline.simulating import simulate
 from tests.models.decision.toys import stump, toy_bundle
+from tests.models.meta.test_personal import UNLIKE
 
 TASK = firefighter_task()
 HEART = as_input(StreamDescription("cohelm-sim-ecg", "ECG", 1, 500.0), TASK)
@@ -133,3 +134,15 @@ def test_a_bundle_that_reads_what_no_simulated_player_supplies_is_refused():
     bundle = toy_bundle(classifiers=(stump("pupil"),) * 4)
     with pytest.raises(CohelmError, match="reads pupil"):
         simulate("selected", bundle=bundle, people=1, missions=1)
+
+
+def test_carrying_over_changes_later_missions_only():
+    apart, carried = (
+        simulate("personal", bundle=UNLIKE, people=4, missions=2, carry_over=carry_over).frame
+        for carry_over in (False, True)
+    )
+    firsts = [frame[frame.mission.str.endswith("000")] for frame in (apart, carried)]
+    pd.testing.assert_frame_equal(*(frame.reset_index(drop=True) for frame in firsts))
+    assert not apart.equals(carried)
+    with pytest.raises(CohelmError, match="random learns nothing that could carry over"):
+        simulate("random", people=1, missions=1, carry_over=True)

@@ -85,6 +85,9 @@ def simulate(
     population: Annotated[str, typer.Option(help="lab or crowd.")] = "lab",
     people: Annotated[int, typer.Option(min=1)] = 18,
     missions: Annotated[int, typer.Option(min=1, help="For each person.")] = 4,
+    carry_over: Annotated[
+        bool, typer.Option("--carry-over", help="Let personal keep what it learns of a person.")
+    ] = False,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -104,6 +107,7 @@ def simulate(
             population=population,
             people=people,
             missions=missions,
+            carry_over=carry_over,
             seed=seed,
             progress=partial(advance, "Simulating missions"),
         )
