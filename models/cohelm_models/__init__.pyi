@@ -6,5 +6,5 @@ from .signals.registry import register_meter as register_meter
 from .signals.sources import StreamDescription as StreamDescription
 from .task import Task as Task
 from .task import firefighter_task as firefighter_task
-from .window_files import read_windows as read_windows
 from .windows import WindowTable as WindowTable
+from .windows.reading import read_windows as read_windows

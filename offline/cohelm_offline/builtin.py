@@ -15,7 +15,7 @@ from cohelm_offline.training.recipes import train
 _MODELS = Path(cohelm_models.__file__).parent
 _OFFLINE = Path(__file__).parent
 _DEMO_INGREDIENTS = {
-    _MODELS: ("firefighter.toml", "firefighter/*.py", "signals/game.py", "signals/features.py",
+    _MODELS: ("task/*.toml", "firefighter/*.py", "signals/game.py", "signals/features.py",
               "signals/baseline.py", "signals/heart.py", "signals/gaze.py",
               "decision/countdown.py"),
     _OFFLINE: ("cohort.py", "simulating.py", "training/*.py", "selection/*.py"),

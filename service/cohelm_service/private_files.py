@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from cohelm_models.files import read_text
+from cohelm_models.formats.files import read_text
 
 
 def lasting_secret(path: Path, make: Callable[[], str]) -> str:

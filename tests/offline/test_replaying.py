@@ -8,8 +8,8 @@ import pytest
 
 from cohelm_models.bundle import load_bundle
 from cohelm_models.errors import CohelmError
-from cohelm_models.tables import write_table
-from cohelm_models.window_files import read_windows
+from cohelm_models.formats.tables import write_table
+from cohelm_models.windows.reading import read_windows
 from cohelm_offline.importing.missions import cut_mission
 from cohelm_offline.importing.sources import import_windows, read_recording
 from cohelm_offline.replaying import replay

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import check_size, read_text
+from cohelm_models.formats.files import check_size, read_text
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 Document: TypeAlias = dict[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from cohelm_models.compiled import inlined
-from cohelm_models.declarations import Declaration
+from cohelm_models.formats.declarations import Declaration
 
 EVIDENCE = "evidence"
 """What is doubted when the classifier sticks."""

@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from cohelm_models.arrays import Floats, Ints
 from cohelm_models.decision.factor import Factor
-from cohelm_models.declarations import Declaration
+from cohelm_models.formats.declarations import Declaration
 
 PHASES = 2
 """The opening of a mission, in which rewards may follow other rules, and the rest."""

@@ -16,7 +16,7 @@ from cohelm_models.decision.observer import Observer
 from cohelm_models.decision.plan import Plan
 from cohelm_models.decision.policy import Policy, Reading
 from cohelm_models.decision.provenance import Influence, Provenance, Verdict
-from cohelm_models.declarations import Declaration
+from cohelm_models.formats.declarations import Declaration
 from cohelm_models.task import Task
 
 if TYPE_CHECKING:

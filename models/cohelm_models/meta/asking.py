@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from cohelm_models.arrays import Floats
-from cohelm_models.declarations import Declaration
+from cohelm_models.formats.declarations import Declaration
 
 YES, NO = 0, 1
 """The answers to a question about one action."""

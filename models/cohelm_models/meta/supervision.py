@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from cohelm_models.declarations import Declaration
+from cohelm_models.formats.declarations import Declaration
 
 PERSONAL, SUPERVISED = "personal", "supervised"
 """The policies that follow the posterior models. The second also asks."""

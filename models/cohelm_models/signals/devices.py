@@ -10,9 +10,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError
-from cohelm_models.respelling import Usually
+from cohelm_models.formats.declarations import Declaration
+from cohelm_models.formats.respelling import Usually
 from cohelm_models.signals.gaze_meters import FixationMeter, GazeLayout, GazeMeter, RawGazeMeter
 from cohelm_models.signals.heart_meters import EcgMeter, HeartMeter, RrMeter
 from cohelm_models.signals.own_meter import OwnMeter

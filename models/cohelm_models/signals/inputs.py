@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from cohelm_models.declarations import Declaration
+from cohelm_models.formats.declarations import Declaration
 from cohelm_models.signals.devices import Device, devices_of, recognise
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import GameStream, Task

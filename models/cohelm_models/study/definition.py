@@ -7,11 +7,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cohelm_models.declarations import Declaration
-from cohelm_models.respelling import Usually
+from cohelm_models.formats.declarations import Declaration
+from cohelm_models.formats.respelling import Usually
 from cohelm_models.study.forms import Form, builtin_forms
 from cohelm_models.study.texts import Name, Text, check_distinct, check_translated
-from cohelm_models.task_checks import BUILT_IN_POLICIES, BUILT_IN_SENSORS
+from cohelm_models.task.checks import BUILT_IN_POLICIES, BUILT_IN_SENSORS
 
 Kind = Literal["consent", "briefing", "sensors", "rest", "mission", "form", "break", "check"]
 MOST_STEPS = 5_000

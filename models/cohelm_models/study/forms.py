@@ -10,8 +10,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field, PositiveInt, model_validator
 
-from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError
+from cohelm_models.formats.declarations import Declaration
 from cohelm_models.study.texts import Name, Text, check_distinct, in_language
 
 OVERALL, RAW, WEIGHTED = "overall", "raw", "weighted"

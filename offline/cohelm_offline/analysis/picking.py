@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from cohelm_models.files import check_size
-from cohelm_models.xdf import MAGIC, Tag
+from cohelm_models.formats.files import check_size
+from cohelm_models.formats.xdf import MAGIC, Tag
 from cohelm_offline.importing.recording import RecordedStream
 from cohelm_offline.importing.xdf_chunks import chunk_at
 from cohelm_offline.importing.xdf_files import MAX_XDF_MB

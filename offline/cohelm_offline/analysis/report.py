@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.tables import write_table
+from cohelm_models.formats.tables import write_table
 from cohelm_offline.analysis import findings
 from cohelm_offline.analysis.accounting import exclusions, flow, methods
 from cohelm_offline.analysis.comparisons import Comparison

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from cohelm_models.files import replacing
+from cohelm_models.formats.files import replacing
 from cohelm_offline.evc.environments import ENVIRONMENTS
 from cohelm_offline.evc.experiment import FAMILIES, selection_rates
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.errors import CohelmError
-from cohelm_models.tables import TRUTH, Sheet, read_sheet
+from cohelm_models.formats.tables import TRUTH, Sheet, read_sheet
 from cohelm_offline.evc.batch import Batch, Steps, check_size_of_problem
 
 MAX_FILE_MB = 20

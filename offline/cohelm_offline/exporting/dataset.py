@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from cohelm_models.tables import write_table
+from cohelm_models.formats.tables import write_table
 from cohelm_offline.analysis.dataset import Dataset
 from cohelm_offline.exporting.bids import BidsWriter
 from cohelm_offline.exporting.names import Names

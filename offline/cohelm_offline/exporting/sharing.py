@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
+from cohelm_models.formats.xdf_writer import XdfWriter
 from cohelm_models.journal import (
     ENTRY,
     BundleReference,
@@ -24,7 +25,6 @@ from cohelm_models.signals.devices import Device
 from cohelm_models.signals.inputs import as_input
 from cohelm_models.signals.sources import SIMULATED_SOURCE, StreamDescription
 from cohelm_models.task import Task
-from cohelm_models.xdf_writer import XdfWriter
 from cohelm_offline.analysis.picking import pick_streams
 from cohelm_offline.exporting.names import Names
 from cohelm_offline.importing.casting import Part

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cohelm_models.declarations import Declaration
+from cohelm_models.formats.declarations import Declaration
 from cohelm_models.journal import Decided
 from cohelm_offline.analysis.dataset import Dataset
 from cohelm_offline.exporting.names import Names

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from cohelm_models.counting import Verdicts, counted_in, judge_attempts, judge_missions
 from cohelm_models.errors import CohelmError
+from cohelm_models.study.counting import Verdicts, counted_in, judge_attempts, judge_missions
 from cohelm_models.study.reading import DATABASE_FILE, has_study, read_missions, read_study
 from cohelm_offline.importing.xdf_files import XDF_SUFFIXES
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import read_text
 from cohelm_models.firefighter.original import split_fields
+from cohelm_models.formats.files import read_text
 from cohelm_models.signals.inputs import describe_game_stream
 from cohelm_models.task import firefighter_task
 from cohelm_offline.importing.recording import RecordedStream, Recording

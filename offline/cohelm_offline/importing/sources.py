@@ -9,10 +9,10 @@ from typing import TypeAlias
 import pandas as pd
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.tables import WORKBOOK_SUFFIXES
-from cohelm_models.window_files import read_windows
+from cohelm_models.formats.tables import WORKBOOK_SUFFIXES
+from cohelm_models.formats.xdf import MAGIC
 from cohelm_models.windows import WindowTable
-from cohelm_models.xdf import MAGIC
+from cohelm_models.windows.reading import read_windows
 from cohelm_offline.importing.casting import Cast, cast_streams
 from cohelm_offline.importing.finding import find_files
 from cohelm_offline.importing.lab import Lab

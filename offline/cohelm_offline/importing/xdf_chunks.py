@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.compiled import kernel
+from cohelm_models.formats.xdf import STAMP_BYTES, VALUE_TYPES
 from cohelm_models.signals.sources import StreamDescription
-from cohelm_models.xdf import STAMP_BYTES, VALUE_TYPES
 
 
 class Chunk(NamedTuple):

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import check_size
+from cohelm_models.formats.files import check_size
+from cohelm_models.formats.xdf import MAGIC
 from cohelm_models.journal import DECISION_STREAM, ENTRY, JOURNAL_FORMAT, MARKER_STREAM, Entry
-from cohelm_models.xdf import MAGIC
 from cohelm_offline.importing.recording import RecordedStream, Recording
 from cohelm_offline.importing.xdf_streams import Gathered, gather
 

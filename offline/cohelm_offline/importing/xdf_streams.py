@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
+from cohelm_models.formats.xdf import BOUNDARY, MAGIC, VALUE_TYPES, Tag
 from cohelm_models.signals.sources import StreamDescription
-from cohelm_models.xdf import BOUNDARY, MAGIC, VALUE_TYPES, Tag
 from cohelm_offline.importing.clocks import ClockOffsets
 from cohelm_offline.importing.recording import RecordedStream
 from cohelm_offline.importing.xdf_chunks import (

@@ -9,7 +9,7 @@ import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import check_size
+from cohelm_models.formats.files import check_size
 from cohelm_offline.solving.text_files import LIMIT_MB, attempt, spell
 from cohelm_offline.solving.tokens import Tokens
 from cohelm_offline.solving.vectors import AlphaVectors, check_policy_size

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cohelm_models.arrays import Floats
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import read_text, replacing
+from cohelm_models.formats.files import read_text, replacing
 from cohelm_offline.solving.tokens import Tokens
 
 LIMIT_MB = 200

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cohelm_models.arrays import Ints
 from cohelm_models.errors import CohelmError
-from cohelm_models.tables import write_table
+from cohelm_models.formats.tables import write_table
 from cohelm_offline.evc.batch import Batch, shares
 from cohelm_offline.symmetry.discrete import find_images
 from cohelm_offline.symmetry.mappings import Transformation

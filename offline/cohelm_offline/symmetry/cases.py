@@ -11,7 +11,7 @@ import pandas as pd
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.task import Task
-from cohelm_models.window_files import read_windows
+from cohelm_models.windows.reading import read_windows
 from cohelm_offline.evc.batch import Batch
 from cohelm_offline.symmetry import control, grids
 from cohelm_offline.symmetry.augmenting import as_samples, as_table, augment

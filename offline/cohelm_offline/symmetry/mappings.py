@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from cohelm_models.arrays import Floats
-from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError
+from cohelm_models.formats.declarations import Declaration
 from cohelm_offline.evc.transition_files import tidy_label
 from cohelm_offline.explaining.games import load_named
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cohelm_models.arrays import Bools, Floats
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import replacing
+from cohelm_models.formats.files import replacing
 from cohelm_offline.symmetry.mappings import Mapping, Transformation, image_under
 
 MOST_ROWS, MOST_MB = 10_000_000, 2_000

@@ -6,8 +6,8 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
-from cohelm_models.counting import counted_in, judge_missions
 from cohelm_models.errors import CohelmError
+from cohelm_models.study.counting import counted_in, judge_missions
 from cohelm_service.api.access import new_token
 from cohelm_service.missions.daemon import Daemon
 from cohelm_service.training.runs import Run, TrainingRequest

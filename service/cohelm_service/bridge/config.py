@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, field_validator
 
-from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError
-from cohelm_models.respelling import Usually
+from cohelm_models.formats.declarations import Declaration
+from cohelm_models.formats.respelling import Usually
 from cohelm_models.task import firefighter_task
 from cohelm_service.link.keys import check_keyed
 from cohelm_service.link.protocol import DEFAULT_ADDRESS

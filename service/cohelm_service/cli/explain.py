@@ -59,8 +59,8 @@ def features(
 ) -> None:
     """Show which inputs move a bundle's evidence in each situation, by their SHAP values."""
     from cohelm_models.bundle import load_bundle
-    from cohelm_models.files import replacing
-    from cohelm_models.window_files import read_windows
+    from cohelm_models.formats.files import replacing
+    from cohelm_models.windows.reading import read_windows
     from cohelm_offline.explaining.features import influences_on, stored_influences
 
     _check_page(out, overwrite)
@@ -192,7 +192,7 @@ def _attribute(game: "Game", method: Method | None, **options: int) -> list["Att
 def _show(
     title: str, game: "Game", found: list["Attribution"], out: Path | None, as_json: bool
 ) -> None:
-    from cohelm_models.files import replacing
+    from cohelm_models.formats.files import replacing
     from cohelm_offline.explaining.wording import summary, table
 
     first, other = found[0], found[1] if len(found) > 1 else None

@@ -85,7 +85,7 @@ def train(
     from cohelm_models.bundle import check_destination
     from cohelm_models.decision.archive import REPORT
     from cohelm_models.task import Task
-    from cohelm_models.window_files import read_windows
+    from cohelm_models.windows.reading import read_windows
 
     check_destination(out, overwrite)
     table = read_windows(file, Task.read(task) if task else None)

@@ -67,7 +67,7 @@ def check_apart(out: Path, sources: Iterable[Path], titles: Iterable[str]) -> No
 
 def write_output(frame: "pd.DataFrame", out: Path) -> None:
     """Write a CSV, which may replace only one with the same header."""
-    from cohelm_models.tables import write_table
+    from cohelm_models.formats.tables import write_table
 
     if (header := _header_of(out)) and header != list(frame.columns):
         raise _another_table(out)

@@ -11,7 +11,7 @@ import zmq
 from zmq.utils.monitor import recv_monitor_message
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import read_text
+from cohelm_models.formats.files import read_text
 from cohelm_service.addresses import LOOPBACK, host_of
 from cohelm_service.api.server import listener, listening
 from cohelm_service.checking.findings import SensorCheck

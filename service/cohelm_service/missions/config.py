@@ -7,14 +7,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator
 
-from cohelm_models.declarations import Declaration
 from cohelm_models.errors import CohelmError
-from cohelm_models.respelling import Usually
+from cohelm_models.formats.declarations import Declaration
+from cohelm_models.formats.respelling import Usually
 from cohelm_models.signals.devices import Device
 from cohelm_models.signals.inputs import StreamChoice, roles
 from cohelm_models.signals.registry import check_measures, load_meter
 from cohelm_models.task import Screen, Task, firefighter_task
-from cohelm_models.task_checks import BUILT_IN_SENSORS
+from cohelm_models.task.checks import BUILT_IN_SENSORS
 from cohelm_service.addresses import LOOPBACK
 from cohelm_service.link.keys import KEY_PATTERN
 from cohelm_service.link.protocol import DEFAULT_ADDRESS

@@ -11,11 +11,11 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from cohelm_models.counting import INTERRUPTED
 from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.policy import RANDOM, SELECTED
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Decided, Entry
+from cohelm_models.study.counting import INTERRUPTED
 from cohelm_service.link.keys import secret_key
 from cohelm_service.link.server import GameLink
 from cohelm_service.missions.config import LabConfig

@@ -11,7 +11,6 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
-from cohelm_models.counting import INTERRUPTED
 from cohelm_models.decision.controller import FALLBACK_AFTER, Controller
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import (
@@ -26,6 +25,7 @@ from cohelm_models.journal import (
 )
 from cohelm_models.signals.cutter import Window
 from cohelm_models.signals.inputs import Input
+from cohelm_models.study.counting import INTERRUPTED
 from cohelm_models.task import QUIT, TIME_UP
 from cohelm_service.link.protocol import Ack, End, Phase
 from cohelm_service.missions.applied import AppliedSettings

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
+from cohelm_models.formats.xdf_writer import XdfWriter
 from cohelm_models.journal import DECISION_STREAM, MARKER_STREAM, Decided, Entry
 from cohelm_models.signals.sources import StreamDescription
-from cohelm_models.xdf_writer import XdfWriter
 
 LINGER_S = 0.2
 """How long a recording stays open past its end, for samples that are still in transit."""

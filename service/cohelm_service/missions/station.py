@@ -6,9 +6,9 @@ import sqlite3
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from cohelm_models.counting import STOPPED
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Entry, Stepped
+from cohelm_models.study.counting import STOPPED
 from cohelm_models.task import Task
 from cohelm_service.link.protocol import Phase
 from cohelm_service.link.server import GameLink

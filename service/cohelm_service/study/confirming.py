@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from cohelm_models.files import replacing
+from cohelm_models.formats.files import replacing
 from cohelm_models.journal import Decided
 from cohelm_models.study.definition import Study
 from cohelm_models.study.log import LOG_FILE, Frozen, Personal, Verified, as_line

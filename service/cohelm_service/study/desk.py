@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import replacing
+from cohelm_models.formats.files import replacing
 from cohelm_models.study.definition import Study
 from cohelm_models.study.log import STUDY_FILE
 from cohelm_models.study.templating import study_from

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from cohelm_models.counting import INTERRUPTED, STOPPED
 from cohelm_models.decision.controller import Controller
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Baseline, Stepped, StudyPlace
+from cohelm_models.study.counting import INTERRUPTED, STOPPED
 from cohelm_models.study.definition import PlacedStep, Study
 from cohelm_models.study.log import Concluded, Launched, Outcome
 from cohelm_models.study.records import Participant, RestRun, Run

@@ -4,7 +4,7 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
-from cohelm_models.files import replacing
+from cohelm_models.formats.files import replacing
 from cohelm_models.study.log import LOG_FILE, Logged, Personal, Withdrawn, as_line, read_log
 from cohelm_models.study.state import StudyState
 

@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from cohelm_models.files import replacing
+from cohelm_models.formats.files import replacing
 from cohelm_models.study.log import DERIVED_MARK, LOG_FILE, STUDY_FILE, Traces
 from cohelm_models.study.outputs import OUTSIDE_FILE, files_made
 from cohelm_models.study.reading import DATABASE_FILE

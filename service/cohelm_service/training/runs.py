@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import replacing
+from cohelm_models.formats.files import replacing
 from cohelm_service.api.schemas import Request
 
 DAEMON_STOPPED = "The daemon stopped during this training. Start it again."

@@ -16,7 +16,7 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.study import log
 from cohelm_models.study.reading import read_study
 from cohelm_models.task import firefighter_task
-from cohelm_models.window_files import read_windows
+from cohelm_models.windows.reading import read_windows
 from cohelm_offline.exporting import dataset
 from cohelm_offline.exporting.dataset import export
 from cohelm_offline.importing.missions import cut_mission

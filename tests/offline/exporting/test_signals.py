@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cohelm_models.formats.xdf_writer import XdfWriter
 from cohelm_models.signals.devices import Device, recognise
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import firefighter_task
-from cohelm_models.xdf_writer import XdfWriter
 from cohelm_offline.exporting.physio import Place, write_sensors
 from cohelm_offline.exporting.sampling import grid_of
 from cohelm_offline.exporting.sharing import SharedRecording

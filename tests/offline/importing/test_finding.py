@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from cohelm_models.counting import counted_in, judge_missions
 from cohelm_models.errors import CohelmError
+from cohelm_models.study.counting import counted_in, judge_missions
 from cohelm_models.study.log import LOG_FILE
 from cohelm_models.study.reading import StoredMission, read_study
 from cohelm_offline.importing.finding import find_files

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.window_files import read_windows
+from cohelm_models.windows.reading import read_windows
 from cohelm_offline.importing.sources import import_windows
 from tests.streams import flags
 

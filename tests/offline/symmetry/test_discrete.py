@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.window_files import read_windows
+from cohelm_models.windows.reading import read_windows
 from cohelm_offline.evc import Batch, read_transitions
 from cohelm_offline.evc.batch import shares
 from cohelm_offline.symmetry import (

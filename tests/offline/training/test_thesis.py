@@ -6,7 +6,7 @@ from cohelm_models.bundle import load_bundle
 from cohelm_models.decision.controller import Controller
 from cohelm_models.errors import CohelmError
 from cohelm_models.task import firefighter_task
-from cohelm_models.window_files import read_windows
+from cohelm_models.windows.reading import read_windows
 from cohelm_offline.training.thesis import train
 from tests.offline.training.synthetic import QUICK, as_table, skill_frame
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from cohelm_models.tables import Sheet
+from cohelm_models.formats.tables import Sheet
 
 _FEWEST_CHANGES = 8
 """With fewer, a measurement may well go one way by chance."""

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cohelm_models import tables
 from cohelm_models.errors import CohelmError
+from cohelm_models.formats import tables
 from cohelm_models.task import firefighter_task
-from cohelm_models.window_files import read_windows
 from cohelm_models.windows import WindowTable
+from cohelm_models.windows.reading import read_windows
 from cohelm_service.cli.data import simulate
 
 CLEAN = """participant,mission,window,mode,alarms,HRn,fires,dtank,end

@@ -15,7 +15,7 @@ import pandas as pd
 
 from cohelm_models.arrays import Floats
 from cohelm_models.errors import CohelmError
-from cohelm_models.files import read_text, replacing
+from cohelm_models.formats.files import read_text, replacing
 
 MAX_TABLE_MB = 100
 MOST_LINES = 2_000_000

@@ -11,11 +11,11 @@ import pandas as pd
 
 from cohelm_models.arrays import Floats
 from cohelm_models.errors import CohelmError
-from cohelm_models.tables import TRUTH, Sheet, read_sheet
+from cohelm_models.formats.tables import TRUTH, Sheet, read_sheet
 from cohelm_models.task import Task, firefighter_task
-from cohelm_models.title_units import to_seconds, to_unit_of
-from cohelm_models.undeclared_columns import sift_undeclared
 from cohelm_models.windows import IDENTIFIERS, REMARKS, WindowTable, other_spellings
+from cohelm_models.windows.title_units import to_seconds, to_unit_of
+from cohelm_models.windows.undeclared_columns import sift_undeclared
 
 _ALIASES = {
     "participant": ("sub", "subject", "participant_id", "subject_id"),

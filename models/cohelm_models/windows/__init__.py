@@ -13,7 +13,7 @@ import pandas as pd
 
 from cohelm_models.arrays import Ints
 from cohelm_models.errors import CohelmError
-from cohelm_models.tables import write_table
+from cohelm_models.formats.tables import write_table
 from cohelm_models.task import Task
 
 IDENTIFIERS = ("participant", "mission", "window")

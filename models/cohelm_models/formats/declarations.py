@@ -8,8 +8,8 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cohelm_models.errors import CohelmError, describe_faults
-from cohelm_models.files import read_text
-from cohelm_models.respelling import respelt
+from cohelm_models.formats.files import read_text
+from cohelm_models.formats.respelling import respelt
 
 MAX_TOML_MB = 1
 

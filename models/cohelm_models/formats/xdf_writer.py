@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
+from cohelm_models.formats.xdf import BOUNDARY, MAGIC, STAMP_BYTES, VALUE_TYPES, Tag
 from cohelm_models.signals.sources import StreamDescription
-from cohelm_models.xdf import BOUNDARY, MAGIC, STAMP_BYTES, VALUE_TYPES, Tag
 
 _PROLOGUE = '<?xml version="1.0"?>'
 

@@ -8,9 +8,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from cohelm_models.declarations import Declaration
-from cohelm_models.respelling import Usually
-from cohelm_models.task_checks import BUILT_IN_SENSORS, GAME_KINDS, faults_of
+from cohelm_models.formats.declarations import Declaration
+from cohelm_models.formats.respelling import Usually
+from cohelm_models.task.checks import BUILT_IN_SENSORS, GAME_KINDS, faults_of
 
 TIME_UP = "time"
 QUIT = "quit"
