@@ -9,7 +9,7 @@ from cohelm_models.study.templating import template_text
 from cohelm_models.task import Task
 from cohelm_service.missions.config import LabConfig
 
-TASK = (Path(__file__).parents[2] / "docs/examples/sorting/task.toml").read_text("utf-8")
+TASK = (Path(__file__).parents[3] / "docs/examples/sorting/task.toml").read_text("utf-8")
 STUDY = template_text("thesis")
 CONDITIONS = "".join(f'c{at} = "random"\n' for at in range(22))
 
