@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from cohelm_models.meta.supervision import Guidance, Question, Supervision
 from cohelm_models.signals.devices import Device
 from cohelm_models.task import Task
 
@@ -49,6 +50,13 @@ class StudyPlace(BaseModel):
     pilot: bool
 
 
+class CarriedOver(BaseModel):
+    """What a participant's earlier mission had learned of them by its end."""
+
+    mission: str
+    weights: tuple[float, ...]
+
+
 class Started(_Entry):
     event: Literal["started"] = "started"
     format: int = JOURNAL_FORMAT
@@ -66,6 +74,9 @@ class Started(_Entry):
     windows: int | None = None
     """If given, the mission is ended after this many, as if its time were up."""
     study: StudyPlace | None = None
+    supervision: Supervision = Supervision()
+    carried_over: CarriedOver | None = None
+    """None if the posterior models start with the bundle's own weights."""
     task: Task
 
 
@@ -105,6 +116,8 @@ class Decided(_Entry):
     """Whether it has been blind for so long that it took the task's safe settings."""
     overridden: bool
     """Whether `action` is the operator's and not the policy's."""
+    answer: str | None = None
+    """The operator's answer to the question that this window closed, if it asked `which`."""
     seq: int
     score: float
     received: dict[int, int]
@@ -112,9 +125,20 @@ class Decided(_Entry):
     offsets_s: dict[str, float]
 
     @property
+    def chosen_by(self) -> Literal["policy", "operator", "fallback", "answer"]:
+        if self.overridden:
+            return "operator"
+        return "fallback" if self.fallback else "answer" if self.answer else "policy"
+
+    @property
+    def guidance(self) -> Guidance:
+        """What the controller's step was given."""
+        return Guidance(self.answer, self.action if self.overridden else None)
+
+    @property
     def probability(self) -> float | None:
         """The chance that the action had, if the policy chose it."""
-        return None if self.overridden or self.fallback else self.probabilities[self.action]
+        return self.probabilities[self.action] if self.chosen_by == "policy" else None
 
 
 class Acknowledged(_Entry):
@@ -129,6 +153,29 @@ class Overridden(_Entry):
     action: str | None
     """None when the operator hands control back."""
     seq: int
+    lapsed: bool = False
+    """Whether control came back by itself, at the end of the steering that was asked for."""
+
+
+class Asked(_Entry):
+    """A question for the operator. An `Answered` or an `Expired` then names its window."""
+
+    event: Literal["asked"] = "asked"
+    window: int
+    """The one that has just closed. The question is open during the next."""
+    question: Question
+
+
+class Answered(_Entry):
+    event: Literal["answered"] = "answered"
+    window: int
+    answer: str
+    """One of the options. For a request to steer, the one with which the operator took over."""
+
+
+class Expired(_Entry):
+    event: Literal["expired"] = "expired"
+    window: int
 
 
 class Incident(_Entry):
@@ -143,6 +190,8 @@ class Ended(_Entry):
     cause: str
     """One of the task's ends, `stopped` by the operator, or `interrupted`."""
     score: float
+    weights: tuple[float, ...] | None = None
+    """Of the posterior models, under a policy that reweights them."""
 
 
 class Stepped(_Entry):
@@ -154,7 +203,10 @@ class Stepped(_Entry):
     edge: Literal["begin", "end"]
 
 
-Entry = Started | StreamAttached | Decided | Acknowledged | Overridden | Incident | Ended | Stepped
+Entry = (
+    Started | StreamAttached | Decided | Acknowledged | Overridden | Asked | Answered | Expired
+    | Incident | Ended | Stepped
+)  # fmt: skip
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="event")])
 
 

@@ -12,6 +12,7 @@ from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.policy import SELECTED
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import BundleReference, Started
+from cohelm_models.meta.supervision import PERSONAL, SUPERVISED, Guidance
 from cohelm_models.task import Task, firefighter_task
 from cohelm_models.windows import WindowTable
 from cohelm_offline.arguments import as_bundle
@@ -19,7 +20,7 @@ from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission
 from cohelm_offline.importing.sources import Found, join_windows, read_sources
 
-_Step = tuple[int, Mapping[str, str], Mapping[str, float]]
+_Step = tuple[int, Mapping[str, str], Mapping[str, float], Guidance]
 _Row = dict[str, Any]
 
 log = logging.getLogger(__name__)
@@ -35,8 +36,8 @@ def replay(
 ) -> pd.DataFrame:
     """A row a window: `mission`, `window`, `belief`, `action`, and what led to them.
 
-    A recording of cohelm's own replays as it ran, overrides included, unless another bundle or
-    policy is given. Any other source needs a bundle, and takes its selected policy by default.
+    A recording of cohelm's own replays as it ran, with its overrides and answers, unless another
+    bundle or policy is given. Any other source needs a bundle, and by default its selected policy.
     With no `lab`, it is read as that bundle's task. A folder gives every mission in it. `notify`
     is told what was lost or left out.
     """
@@ -81,7 +82,8 @@ def replay_table(
     rows: list[_Row] = []
     for positions in table.frame.groupby("mission", sort=False).indices.values():
         steps: Iterable[Any] = (
-            (indices[at], task.start_settings | settings[at], features[at]) for at in positions
+            (indices[at], task.start_settings | settings[at], features[at], Guidance())
+            for at in positions
         )
         rows += _decide(Controller(task, policy, bundle, seed, without), steps)
     return _beside(table.frame, rows)
@@ -124,29 +126,37 @@ def _replay_own(
     as_it_ran = is_same_bundle and (is_selected or policy in (None, started.policy))
     if as_it_ran:
         policy, seed = started.policy, started.seed
+    policy = policy or SELECTED
+    decisions = mission.decisions if as_it_ran else []
+    given = {decided.window: decided.guidance for decided in decisions}
     steps = (
-        (window.index, applied, window.features)
+        (window.index, applied, window.features, given.get(window.index, Guidance()))
         for window, applied in zip(mission.windows, mission.applied, strict=True)
     )
-    controller = Controller(started.task, policy or SELECTED, bundle, seed, started.without)
-    rows = list(_decide(controller, steps))
-    for row, decided in zip(rows, mission.decisions, strict=False):
-        if as_it_ran and decided.overridden:
-            row |= {"action": decided.action, "probability": decided.probability}
-    return _beside(mission.rows(), rows)
+    carried = started.carried_over if is_same_bundle and policy in (PERSONAL, SUPERVISED) else None
+    weights = carried.weights if carried else None
+    controller = Controller(
+        started.task, policy, bundle, seed, started.without, weights, started.supervision
+    )
+    return _beside(mission.rows(), list(_decide(controller, steps)))
 
 
 def _decide(controller: Controller, steps: Iterable[_Step]) -> Iterator[_Row]:
-    for window, applied, features in steps:
-        decision = controller.step(window, applied, features)
-        yield {
+    for window, applied, features, guidance in steps:
+        decision = controller.step(window, applied, features, guidance)
+        question = controller.ask()
+        is_imposed = decision.fallback or any(guidance)
+        row: _Row = {
             "belief": decision.belief,
-            "action": decision.action,
-            "probability": None if decision.fallback else decision.probabilities[decision.action],
+            "action": guidance.override or decision.action,
+            "probability": None if is_imposed else decision.probabilities[decision.action],
             "observation": decision.observation,
             "evidence": decision.evidence,
             "fallback": decision.fallback,
         }
+        if controller.policy == SUPERVISED:
+            row["question"] = question.kind if question else None
+        yield row
 
 
 def _beside(windows: pd.DataFrame, rows: list[_Row]) -> pd.DataFrame:

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cohelm_models.decision.controller import Controller
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Acknowledged, Decided
+from cohelm_models.journal import Acknowledged, Asked, Decided
 from cohelm_service.api.service import Service, running_service
 from cohelm_service.game.process import GameProcess
 from cohelm_service.missions.config import LabConfig
@@ -48,7 +47,7 @@ class Demo:
             say("Fast-forwarding the minute of rest.")
             daemon.take_baseline(SIMULATED_PARTICIPANT)
             self._wait_until(lambda status: status.phase != "rest")
-            daemon.start(self.policy, participant=SIMULATED_PARTICIPANT, seed=self.seed)
+            daemon.start(daemon.plan(self.policy, None, SIMULATED_PARTICIPANT, self.seed))
             say("Mission started.")
         else:
             say("Open the game's page. The mission starts when you say there that you are ready.")
@@ -62,9 +61,8 @@ class Demo:
                 elif "mission" in report:
                     yield self._summary(report)
                 elif "ready" in report and daemon.status().phase == "idle":
-                    daemon.start(
-                        self.policy, None, REAL_PARTICIPANT, seed, without=daemon.task.sensors
-                    )
+                    without = daemon.task.sensors
+                    daemon.start(daemon.plan(self.policy, None, REAL_PARTICIPANT, seed, without))
                     say("Mission started.")
                     seed += 1
 
@@ -95,6 +93,7 @@ class Demo:
             "windows": len(sent),
             "commands": game_report["commands"],
             "acknowledged": len(answered.intersection(sent)),
+            "questions": sum(isinstance(entry, Asked) for entry in journal),
             "score": mission.score,
             "end": mission.end,
             "recording": mission.recording,
@@ -125,5 +124,5 @@ def running_demo(
         game = GameProcess([*options, f"--link={service.daemon.link_address}"])
         afterwards.callback(game.close)
         # Refuses a wrong policy now, and compiles while the game does.
-        Controller(service.daemon.task, policy, service.daemon.shelf.take("demo").bundle)
+        service.daemon.plan(policy)
         yield Demo(service, game, policy, seed, simulated=not play, faults=faults)

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from cohelm_models.formats.declarations import Declaration
 from cohelm_models.formats.respelling import Usually
+from cohelm_models.meta.supervision import PERSONAL, SUPERVISED
 from cohelm_models.study.forms import Form, builtin_forms
 from cohelm_models.study.texts import Name, Text, check_distinct, check_translated
 from cohelm_models.task.checks import BUILT_IN_POLICIES, BUILT_IN_SENSORS
@@ -88,6 +89,8 @@ class Study(Declaration):
     backup: Path | None = None
     conditions: dict[Name, _Policy] = Field(min_length=1, max_length=26)
     """The policy of each."""
+    carry_over: bool = False
+    """Whether what a mission learns of a person is kept for their later blocks."""
     repeats: int = Field(default=1, ge=1, le=50)
     """How often each participant goes through their order of conditions."""
     opening: tuple[Step, ...] = Field(min_length=1, max_length=100)
@@ -106,6 +109,7 @@ class Study(Declaration):
                     raise ValueError(f"no form is named {name!r}. Declare it, or choose: {known}")
                 self.forms[name] = builtin_forms()[name]
         self._check_protocol()
+        self._check_policies()
         for name, form in self.forms.items():
             check_translated(f"the form {name}", form.texts(), self.languages)
         shown = {f"[screens.{name}]": self.screen(name) for name in ("waiting", "done")}
@@ -126,6 +130,21 @@ class Study(Declaration):
         if any(s.kind == "mission" and not s.policy for s in (*self.opening, *self.closing)):
             raise ValueError("a mission outside the block is practice, and needs a policy")
         check_distinct("steps (give each an id)", [step.id for step in self._placed()])
+
+    def _check_policies(self) -> None:
+        if self.blinded and SUPERVISED in self.policies:
+            raise ValueError(
+                f"a blinded study cannot run {SUPERVISED}, whose questions tell the operator the "
+                f"condition. Write blinded = false, or run {PERSONAL}, which never asks"
+            )
+        if self.carry_over and not {PERSONAL, SUPERVISED} & {*self.conditions.values()}:
+            raise ValueError(f"carry_over needs a condition that runs {PERSONAL} or {SUPERVISED}")
+
+    @property
+    def policies(self) -> list[str]:
+        """Of the conditions, and then of practice."""
+        practice = (step.policy for step in (*self.opening, *self.closing) if step.policy)
+        return list(dict.fromkeys([*self.conditions.values(), *practice]))
 
     @property
     def blocks(self) -> int:

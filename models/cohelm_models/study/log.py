@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from cohelm_models.errors import CohelmError, describe_faults
 from cohelm_models.journal import Baseline, BundleReference
+from cohelm_models.meta.supervision import Supervision
 from cohelm_models.study.definition import Study
 
 LOG_FILE = "study-log.jsonl"
@@ -34,6 +35,8 @@ class Frozen(_Logged):
     study: Study
     bundle: BundleReference | None
     task_hash: str
+    supervision: Supervision | None = None
+    """The lab file's, if the study runs the policy that it governs."""
     cohelm_version: str
     simulated: bool = False
     changed: tuple[str, ...] = ()

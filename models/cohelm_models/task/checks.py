@@ -19,7 +19,16 @@ MOST_CHANNELS = 1_000
 
 _TAKEN_COLUMNS = {
     *("participant", "mission", "window", "time", "end", "action_probability", "simulated"),
-    *("belief", "action", "probability", "observation", "evidence", "fallback"),
+    *(
+        "belief",
+        "action",
+        "probability",
+        "observation",
+        "evidence",
+        "fallback",
+        "question",
+        "answer",
+    ),
 }
 _TAKEN_SENSORS = {"game", *GAME_KINDS, "ecg", "rr", "fixations"}
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 import pandas as pd
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Decided, Entry, Started
+from cohelm_models.journal import Answered, Asked, Decided, Entry, Started
 from cohelm_models.study.reading import read_study
 from cohelm_models.study.records import Answer, Attempt, Participant
 from cohelm_models.task import Task
@@ -94,7 +94,7 @@ class Dataset:
                 "evidence": decision.evidence,
                 "belief": decision.belief,
                 "action": decision.action,
-                "chosen_by": _chooser(decision),
+                "chosen_by": decision.chosen_by,
                 "missing": " ".join(decision.missing),
                 "doubted": " ".join(decision.doubted),
             }
@@ -102,7 +102,18 @@ class Dataset:
             for common in [self._common(person, attempt)]
             for decision in self.entries(Decided, [attempt.id])
         ]
-        return pd.DataFrame(rows, columns=[*known, *numbers, *rest]).astype(numbers)
+        table = pd.DataFrame(rows, columns=[*known, *numbers, *rest]).astype(numbers)
+        return self._with_questions(table)
+
+    def _with_questions(self, windows: pd.DataFrame) -> pd.DataFrame:
+        kinds = {(e.mission, e.window): e.question.kind for e in self.entries(Asked, self.journals)}
+        answers = {(e.mission, e.window): e.answer for e in self.entries(Answered, self.journals)}
+        keys = list(zip(windows["mission"], windows["window"], strict=True))
+        columns = {
+            "question": [kinds.get(key) for key in keys],
+            "answer": [answers.get(key, "expired") if key in kinds else None for key in keys],
+        }
+        return windows.assign(**columns) if kinds else windows
 
     @cached_property
     def answers(self) -> pd.DataFrame:
@@ -156,6 +167,7 @@ class Dataset:
             "score": attempt.score if attempt.end else None,
             "without": " ".join(attempt.without),
             "rest": attempt.baseline,
+            "carried_from": start and start.carried_over and start.carried_over.mission,
             "started_at": attempt.started_at,
             "recording": attempt.file,
             "bundle_hash": start and start.bundle and start.bundle.hash,
@@ -174,7 +186,3 @@ class Dataset:
             "analysed": self._counts(person, answer),
             "simulated": person.simulated,
         }
-
-
-def _chooser(decision: Decided) -> str:
-    return "operator" if decision.overridden else "fallback" if decision.fallback else "policy"

@@ -107,6 +107,8 @@ class SharedRecording:
                     "baseline": runs.get(entry.baseline or ""),
                     "bundle": entry.bundle and BundleReference(location="", hash=entry.bundle.hash),
                     "task": _without_paths(entry.task),
+                    "carried_over": (carried := entry.carried_over)
+                    and carried.model_copy(update={"mission": runs.get(carried.mission, "")}),
                 }
             case StreamAttached():
                 return {"device": entry.device and _shared_device(entry.device)}

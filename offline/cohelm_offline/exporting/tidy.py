@@ -33,7 +33,7 @@ class Tidy:
             "deviations": data.deviations,
         }
         renamed = {"participant": names.people, "replaces": names.people}
-        renamed |= {"mission": names.runs, "rest": names.runs}
+        renamed |= {"mission": names.runs, "rest": names.runs, "carried_from": names.runs}
         self.tables: dict[str, pd.DataFrame] = {}
         for name, table in tables.items():
             has_own_columns = name in ("windows", "measures")

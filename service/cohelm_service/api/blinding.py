@@ -16,6 +16,8 @@ HIDDEN_KEYS = frozenset({
     "action", "settings", "applied", "acknowledged", "probabilities", "probability", "fallback",
     # Key presses show who drives, and an extra command shows a policy that falls back.
     "features", "measures", "seq",
+    # Only some policies learn of a person, and their weights make a recording larger.
+    "weights", "carried_over", "bytes",
 })  # fmt: skip
 _DECLARED_KEYS = frozenset({"task", "bundles", "form", "ratings", "choices", "scores", "levels"})
 """What lies under these is the same in every condition, or is named by the lab."""

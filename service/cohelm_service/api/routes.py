@@ -10,7 +10,8 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Acknowledged, Decided
 from cohelm_service.api.events import event_stream
 from cohelm_service.api.schemas import (
-    AnsweredDecision,
+    AcknowledgedDecision,
+    AnswerRequest,
     BaselineRequest,
     BundleListing,
     Bundles,
@@ -83,8 +84,11 @@ def api_router(daemon: Daemon, desk: Desk) -> APIRouter:
     @router.post("/start")
     def start(request: StartRequest | None = None) -> Status:
         """Start a mission. Its windows begin when the game's clock does."""
+        desk.refuse_in_a_study()
+        # Without the desk, which every page waits for: a policy's first plan can take a minute.
+        plan = daemon.plan(**(request or StartRequest()).model_dump())
         with desk.outside_a_study():
-            return daemon.start(**(request or StartRequest()).model_dump())
+            return daemon.start(plan)
 
     @router.post("/stop")
     def stop() -> Status:
@@ -105,13 +109,18 @@ def api_router(daemon: Daemon, desk: Desk) -> APIRouter:
         """Hand control back to the policy."""
         return hold(None)
 
+    @router.post("/answer")
+    def answer(request: AnswerRequest) -> Status:
+        """Answer the open question. To a request to steer, it starts an override that lapses."""
+        return labelled(daemon.answer(request.mission, request.window, request.answer))
+
     @router.get("/missions")
     def missions() -> list[MissionSummary]:
         """Every mission in the data folder, oldest first."""
         return daemon.store.missions()
 
     @router.get("/decisions")
-    def decisions(mission: str | None = None) -> list[AnsweredDecision]:
+    def decisions(mission: str | None = None) -> list[AcknowledgedDecision]:
         """A mission's decisions, each with the game's answer. By default the latest mission's."""
         if mission is None:
             latest = daemon.store.latest_mission()
@@ -120,7 +129,7 @@ def api_router(daemon: Daemon, desk: Desk) -> APIRouter:
             raise HTTPException(404, f"No mission has the id {mission!r}.")
         answers = {entry.seq: entry for entry in journal[::-1] if isinstance(entry, Acknowledged)}
         return [
-            AnsweredDecision(**dict(entry), acknowledgement=answers.get(entry.seq))
+            AcknowledgedDecision(**dict(entry), acknowledgement=answers.get(entry.seq))
             for entry in journal
             if isinstance(entry, Decided)
         ]

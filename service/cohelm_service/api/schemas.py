@@ -35,10 +35,20 @@ class StartRequest(Request):
     participant: ParticipantCode | None = None
     seed: int | None = Field(default=None, ge=0, lt=2**32, description="By default a fresh one.")
     without: list[str] = Field(default=[], description="Any of the task's sensors.")
+    carry_over: bool = Field(
+        default=False,
+        description="Start from what the participant's last whole mission learned of them.",
+    )
 
 
 class OverrideRequest(Request):
     action: str
+
+
+class AnswerRequest(Request):
+    mission: str
+    window: int = Field(description="As in the question.")
+    answer: str = Field(description="One of its options.")
 
 
 class BundleListing(BaseModel):
@@ -59,7 +69,7 @@ class Bundles(BaseModel):
     policies_without_bundle: list[str]
 
 
-class AnsweredDecision(Decided):
+class AcknowledgedDecision(Decided):
     acknowledgement: Acknowledged | None
 
 

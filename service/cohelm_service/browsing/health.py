@@ -118,7 +118,7 @@ def _labels(missions: Sequence[Played]) -> Iterator[LabelHealth]:
 def _policies(missions: Sequence[Played]) -> Iterator[PolicyHealth]:
     for policy in sorted({started.policy for started, _ in missions}):
         own = [played for played in missions if played[0].policy == policy]
-        chosen = [d.action for _, each in own for d in each if not (d.overridden or d.fallback)]
+        chosen = [d.action for _, each in own for d in each if d.chosen_by == "policy"]
         shares = _shares(chosen)
         yield PolicyHealth(
             policy=policy,

@@ -5,7 +5,18 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from cohelm_models.journal import Acknowledged, Decided, Ended, Entry, Incident, Overridden, Started
+from cohelm_models.journal import (
+    Acknowledged,
+    Answered,
+    Asked,
+    Decided,
+    Ended,
+    Entry,
+    Expired,
+    Incident,
+    Overridden,
+    Started,
+)
 
 
 class ReviewedWindow(BaseModel):
@@ -24,12 +35,13 @@ class ReviewedWindow(BaseModel):
     acknowledged: dict[str, str] | None = Field(description="The game's answer to it.")
     fallback: bool | None
     overridden: bool
+    answer: str | None = Field(description="The operator's, which the action obeyed.")
     score: float | None
 
 
 class Happening(BaseModel):
     window: int = Field(description="The one that was running, or that it tells of.")
-    kind: Literal["incident", "override", "release", "end"]
+    kind: Literal["incident", "override", "release", "question", "answer", "expiry", "end"]
     message: str
 
 
@@ -61,16 +73,8 @@ def review_of(started: Started, journal: Sequence[Entry]) -> Review:
                 "acknowledged": answers.get(entry.seq),
             }
             windows.append(ReviewedWindow.model_validate(dict(entry) | added))
-        elif isinstance(entry, Incident):
-            happenings.append(Happening(window=running, kind="incident", message=entry.message))
-        elif isinstance(entry, Overridden) and entry.action:
-            message = f"The operator held {entry.action}."
-            happenings.append(Happening(window=running, kind="override", message=message))
-        elif isinstance(entry, Overridden):
-            message = "The operator handed control back."
-            happenings.append(Happening(window=running, kind="release", message=message))
-        elif isinstance(entry, Ended):
-            happenings.append(Happening(window=running, kind="end", message=f"End: {entry.cause}."))
+        elif happening := _happening(entry, running):
+            happenings.append(happening)
     return Review(
         mission=started.mission,
         participant=started.participant,
@@ -84,3 +88,28 @@ def review_of(started: Started, journal: Sequence[Entry]) -> Review:
         windows=windows,
         happenings=happenings,
     )
+
+
+def _happening(entry: Entry, window: int) -> Happening | None:
+    match entry:
+        case Incident():
+            kind, message = "incident", entry.message
+        case Overridden(action=str()):
+            kind, message = "override", f"The operator held {entry.action}."
+        case Overridden(lapsed=True):
+            kind, message = "release", "The steering was over, and the policy took control back."
+        case Overridden():
+            kind, message = "release", "The operator handed control back."
+        case Asked(question=asked) if asked.kind == "steer":
+            kind, message = "question", f"The controller asked to be shown the {asked.setting}."
+        case Asked(question=asked):
+            kind, message = "question", f"The controller asked: {' or '.join(asked.options)}?"
+        case Answered():
+            kind, message = "answer", f"The operator answered {entry.answer}."
+        case Expired():
+            kind, message = "expiry", "The question expired unanswered."
+        case Ended():
+            kind, message = "end", f"End: {entry.cause}."
+        case _:
+            return None
+    return Happening.model_validate({"window": window, "kind": kind, "message": message})

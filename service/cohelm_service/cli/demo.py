@@ -76,3 +76,8 @@ def _narrate(entry: "Entry") -> None:
     if entry.event == "decision":
         belief = "none" if entry.belief is None else f"{entry.belief:.2f}"
         say(f"window {entry.window:2}  belief {belief}  score {entry.score:2g}  -> {entry.action}")
+    elif entry.event == "asked":
+        request = "steer the" if entry.question.kind == "steer" else "which"
+        say(f"           asks in the console: {request} {entry.question.setting}?")
+    elif entry.event == "answered":
+        say(f"           answered {entry.answer}")

@@ -4,6 +4,7 @@ import { Refusal } from "./api.js";
 import { byId, html, show } from "./dom.js";
 import { follow, live, redraw } from "./live.js";
 import { helm } from "./parts/helm.js";
+import { questionBar } from "./parts/question.js";
 import { badge, button, empty, message } from "./parts/widgets.js";
 import { forgetReplies, Pending } from "./replies.js";
 import { missionsScreen } from "./screens/missions.js";
@@ -44,6 +45,7 @@ function draw() {
   document.title = `${screen.title} · cohelm`;
   show(byId("tabs"), screens.map(tab));
   show(byId("badges"), badges());
+  show(byId("question"), questionBar());
   show(byId("helm"), helm());
 
   // Nothing fetched while the conditions showed may stay once they are hidden again.

@@ -106,7 +106,7 @@ async function catchUp() {
 function hear(entry) {
   if (entry === null) {
     heardFrom = live.answer = null;
-  } else if (entry.event === "step") {
+  } else if (["step", "asked", "answered", "expired"].includes(entry.event)) {
     poll();
   } else if (entry.event === "decision") {
     const isEarlier = ({ mission, window }) => mission === entry.mission && window < entry.window;

@@ -38,6 +38,8 @@ class Assignment:
             rest=baseline.levels if baseline else {},
             windows=self.windows,
             study=self.study,
+            supervision=plan.supervision,
+            carried_over=plan.carried_over,
             task=task,
         )
 

@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from cohelm_models.errors import CohelmError
 from cohelm_models.formats.declarations import Declaration
 from cohelm_models.formats.respelling import Usually
+from cohelm_models.meta.supervision import Supervision
 from cohelm_models.signals.devices import Device
 from cohelm_models.signals.inputs import StreamChoice, roles
 from cohelm_models.signals.registry import check_measures, load_meter
@@ -39,6 +40,7 @@ class LabConfig(Declaration):
     """Public keys. With any, the link is encrypted and closed to all others."""
     publish_decisions: bool = False
     """Off by default, since other hosts can reach an LSL outlet whatever its scope."""
+    supervision: Supervision = Supervision()
     screen: Screen | None = None
     streams: dict[Annotated[str, Usually(lambda: BUILT_IN_SENSORS)], StreamChoice] = Field(
         default_factory=dict

@@ -11,17 +11,18 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.policy import RANDOM, SELECTED
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Decided, Entry
+from cohelm_models.journal import CarriedOver, Decided, Entry
+from cohelm_models.meta.supervision import PERSONAL, SUPERVISED
 from cohelm_models.study.counting import INTERRUPTED
 from cohelm_service.link.keys import secret_key
 from cohelm_service.link.server import GameLink
+from cohelm_service.missions.carry_over import from_single_missions
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.intake import load_kernels
 from cohelm_service.missions.plan import Plan
-from cohelm_service.missions.shelf import Shelf
+from cohelm_service.missions.shelf import Shelf, Shelved
 from cohelm_service.missions.station import Station
 from cohelm_service.missions.status import Status, status_of
 from cohelm_service.missions.store import Store
@@ -49,6 +50,9 @@ class Daemon:
         """Called in the control loop with each journal entry, so they must never wait."""
         self.stopping = threading.Event()
         self.publishes = config.publish_decisions
+        self.supervision = config.supervision
+        self.is_blind: Callable[[], bool] = lambda: False
+        """While it is, no decision goes out over LSL. It must never wait."""
         self._config = config
         self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
         self._outlet: DecisionOutlet | None = None
@@ -86,15 +90,16 @@ class Daemon:
         load_kernels(self.task)
         return self._order(lambda station: station.start_rest(participant))
 
-    def start(
+    def plan(
         self,
         policy: str | None = None,
         bundle: str | None = None,
         participant: str | None = None,
         seed: int | None = None,
         without: Sequence[str] = (),
-    ) -> Status:
-        """Start a mission: by default the bundle's selected policy, or `random` with no bundle.
+        carry_over: bool = False,
+    ) -> Plan:
+        """Prepare a mission: by default the bundle's selected policy, or `random` with no bundle.
 
         `without` names the sensors to do without, whose absence is then no fault.
         """
@@ -102,11 +107,13 @@ class Daemon:
         # A fresh seed, or every participant would meet the same "random" actions.
         seed = secrets.randbits(32) if seed is None else seed
         policy = policy or (SELECTED if shelved else RANDOM)
-        controller = Controller(
-            self.task, policy, shelved.bundle if shelved else None, seed, without
+        learned = self._learned_of(participant, policy, shelved) if carry_over else None
+        return Plan(
+            self.task, policy, shelved, participant, seed, without, self.supervision, learned
         )
+
+    def start(self, plan: Plan) -> Status:
         load_kernels(self.task)
-        plan = Plan(participant, seed, tuple(without), shelved, controller)
         return self._order(lambda station: station.start_mission(plan))
 
     def stop(self) -> Status:
@@ -115,9 +122,23 @@ class Daemon:
     def override(self, action: str | None) -> Status:
         return self._order(lambda station: station.override(action))
 
+    def answer(self, mission: str, window: int, answer: str) -> Status:
+        """Answer the question that this mission asked as this window closed."""
+        return self._order(lambda station: station.answer(mission, window, answer))
+
     def announce(self, entry: Entry) -> None:
         """Tell the listeners of something that is no mission's."""
         self.ask(lambda _: self._announce(entry))
+
+    def _learned_of(
+        self, participant: str | None, policy: str, shelved: Shelved | None
+    ) -> CarriedOver | None:
+        if policy not in (PERSONAL, SUPERVISED):
+            raise CohelmError(f"Only {PERSONAL} and {SUPERVISED} learn anything to carry over.")
+        if not participant:
+            raise CohelmError("To carry over from an earlier mission, name the participant.")
+        simulated = any(role.simulated for role in self.status().streams.roles)
+        return from_single_missions(self.store, shelved, participant, simulated)
 
     def _order(self, act: Callable[[Station], None]) -> Status:
         def act_and_report(station: Station) -> Status:
@@ -154,7 +175,7 @@ class Daemon:
         station.inlets = {}  # Closes them now, and not whenever the station is collected.
 
     def _announce(self, entry: Entry) -> None:
-        if self._outlet and isinstance(entry, Decided):
+        if self._outlet and isinstance(entry, Decided) and not self.is_blind():
             self._outlet.publish(entry)
         for listener in tuple(self.listeners):
             listener(entry)

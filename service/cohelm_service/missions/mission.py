@@ -4,17 +4,16 @@ It opens no socket and reads no clock, so whatever feeds it decides how fast it 
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any
 
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.decision.controller import FALLBACK_AFTER, Controller
-from cohelm_models.errors import CohelmError
 from cohelm_models.journal import (
-    Acknowledged,
+    Asked,
     Decided,
     Ended,
     Entry,
@@ -25,30 +24,19 @@ from cohelm_models.journal import (
 )
 from cohelm_models.signals.cutter import Window
 from cohelm_models.signals.inputs import Input
-from cohelm_models.study.counting import INTERRUPTED
-from cohelm_models.task import QUIT, TIME_UP
-from cohelm_service.link.protocol import Ack, End, Phase
-from cohelm_service.missions.applied import AppliedSettings
+from cohelm_models.task import TIME_UP
+from cohelm_service.link.protocol import Ack, End
+from cohelm_service.missions.commands import Commands, Link
+from cohelm_service.missions.ending import EndWatch
 from cohelm_service.missions.intake import Intake
-from cohelm_service.missions.recorder import LINGER_S, Recorder
-from cohelm_service.missions.trouble import trouble_of
+from cohelm_service.missions.operator_input import OperatorInput
+from cohelm_service.missions.recorder import Recorder
+from cohelm_service.missions.trouble import trouble_of, unmeasured_sensors
 
 # Watchdogs, in seconds of wall time.
 _WAIT_FOR_SAMPLES_S = 1.5
 _WAIT_WHEN_OVERDUE_S = 0.2
 """An accelerated source uses up the grace while its other streams are still in transit."""
-_WAIT_FOR_GAME_S = 1.0
-_SILENCE_AFTER_ENDING_S = 3.0
-_SILENCE_OF_A_LOST_GAME_S = 30.0
-
-
-class Link(Protocol):
-    @property
-    def connected(self) -> bool: ...
-
-    def command(
-        self, phase: Phase, mission: str | None, window: int | None, settings: Mapping[str, str]
-    ) -> int: ...
 
 
 class Mission:
@@ -67,7 +55,7 @@ class Mission:
         self._intake = Intake(started, recorder, self._note)
         self.cutter = self._intake.cutter
         self.last_decision: Decided | None = None
-        self.override: str | None = None
+        self.operator = OperatorInput(started.task)
         self.ended: Ended | None = None
         self.trouble: str | None = None
         """What the controller is doing without, for the operator."""
@@ -77,26 +65,27 @@ class Mission:
         self._last_window: int | None = None
         self._task = started.task
         self._controller = controller
-        self._link = link
         self._publish = publish
         self._wanted = controller.opening
-        self._settings_seen = AppliedSettings(self._task, now_s)
-        self._unacknowledged: set[int] = set()
-        self._game_answers = False
-        self._reported_end: tuple[End, float] | None = None
-        self._now_s = self._game_heard_s = self._commanded_s = now_s
+        self._planned_windows = started.windows or started.task.horizon
+        self._commands = Commands(started, link, now_s)
+        self._end = EndWatch(started, self.cutter, self._commands)
+        self._now_s = self._game_heard_s = now_s
         self._due_since_s: float | None = None
         self._note(started)
         self._command()
 
     @property
     def action(self) -> str:
-        return self.override or self._wanted.action
+        return self.operator.override or self._wanted.action
 
     @property
     def progress(self) -> float:
-        planned_s = (self.started.windows or self._task.horizon) * self._task.window_s
-        return min(1.0, self._game_time_s / planned_s)
+        return min(1.0, self.game_time_s / (self._planned_windows * self._task.window_s))
+
+    @property
+    def game_time_s(self) -> float:
+        return max(0.0, self.cutter.elapsed_s)
 
     @property
     def game_silent_s(self) -> float:
@@ -114,27 +103,23 @@ class Mission:
         if report.mission != self.id:
             return
         if isinstance(report, End):
-            self._reported_end = self._reported_end or (report, self._now_s)
-            return
-        elapsed_s = self._game_time_s if report.elapsed_s is None else report.elapsed_s
-        # A reading from far ahead of the game's stream is left over from its last mission.
-        if elapsed_s > self._game_time_s + self._task.window_s:
-            elapsed_s = self._game_time_s
-        self._settings_seen.confirm(elapsed_s, report.applied)
-        self._unacknowledged = {seq for seq in self._unacknowledged if seq > report.seq}
-        self._game_answers = True
-        self._note(
-            Acknowledged(
-                mission=self.id, seq=report.seq, applied=report.applied, elapsed_s=elapsed_s
-            )
-        )
+            self._end.hear(report, self._now_s)
+        else:
+            self._note(self._commands.acknowledge(report, self.game_time_s))
 
     def set_override(self, action: str | None) -> None:
         """Hold an action in place of the policy's, which goes on deciding; None lets go."""
-        if action is not None and action not in self._task.actions:
-            raise CohelmError(f"{action!r} is none of {', '.join(self._task.actions)}.")
-        self.override = action
-        self._note(Overridden(mission=self.id, action=action, seq=self._command()))
+        taken_up = self.operator.hold(action)
+        self._note(taken_up, Overridden(mission=self.id, action=action, seq=self._command()))
+
+    def answer(self, window: int, answer: str) -> None:
+        """Answer the question that was asked as this window closed."""
+        asked = self.operator.question_for(window, answer)
+        if asked.question.kind == "steer":
+            settings = self._settings | {asked.question.setting: answer}
+            self.set_override(self._task.action_of(settings))
+        else:
+            self._note(self.operator.choose(asked, answer))
 
     def awaited_role(self) -> str:
         """The stream whose next sample is the most likely to close a window."""
@@ -146,12 +131,12 @@ class Mission:
         if self.ended:
             return
         self._now_s = now_s
-        self._settings_seen.follow_link(self._link.connected, self._game_time_s, now_s)
+        self._commands.applied.follow_link(self._commands.link.connected, self.game_time_s, now_s)
         while self.cutter.is_due and self._has_waited_enough():
             if self._decide() + 1 == self.started.windows:
                 self.finish(TIME_UP)
                 return
-        if not self.cutter.is_due and (cause := self._end_cause()):
+        if not self.cutter.is_due and (cause := self._end.cause(now_s, self.game_silent_s)):
             self.finish(cause)
             return
         if self.game_silent_s >= FALLBACK_AFTER * self._task.window_s:
@@ -159,8 +144,10 @@ class Mission:
         self.recorder.keep_up(now_s, self.cutter.offsets_s)
 
     def finish(self, cause: str) -> None:
-        score = self._reported_end[0].score if self._reported_end else self.score
-        self.ended = Ended(mission=self.id, cause=cause, score=score)
+        self._note(self.operator.expire())
+        score = self._end.report.score if self._end.report else self.score
+        weights = self._controller.weights
+        self.ended = Ended(mission=self.id, cause=cause, score=score, weights=weights)
         self.recorder.note(self.ended, self._stamp_s)
         # Whoever hears of the end may open the recording at once.
         self.recorder.close()
@@ -171,16 +158,8 @@ class Mission:
         """For the journal. An accelerated game's stamps run ahead of this machine's clock."""
         return max(self._now_s, self._intake.game_stamp_s)
 
-    @property
-    def _game_time_s(self) -> float:
-        return max(0.0, self.cutter.elapsed_s)
-
-    @property
-    def _expects_acknowledgement(self) -> bool:
-        return bool(self._game_answers and self._unacknowledged and self._link.connected)
-
     def _has_waited_enough(self) -> bool:
-        if not self.cutter.awaited() and not self._expects_acknowledgement:
+        if not self.cutter.awaited() and not self._commands.expects_acknowledgement:
             return True
         if self._due_since_s is None:
             self._due_since_s = self._now_s
@@ -188,19 +167,33 @@ class Mission:
         return self._now_s - self._due_since_s >= patience_s
 
     def _decide(self) -> int:
-        """Returns the window's index."""
+        """Returns the window's index. All that can wait comes after the command."""
         self._due_since_s = None
-        if self._unacknowledged:
-            self._game_answers = False
+        self._commands.stop_waiting()
         window = self._intake.cut(self._now_s)
         # The game's own stream is the best witness, for the settings that it shows.
-        applied = self._settings_seen.in_window(window.index) | window.reported
-        decision = self._wanted = self._controller.step(window.index, applied, window.features)
+        applied = self._commands.applied.in_window(window.index) | window.reported
+        has_lapsed = self.operator.lapse(window.index)
+        guidance = self.operator.take_guidance()
+        self._wanted = self._controller.step(window.index, applied, window.features, guidance)
         self._last_window = window.index
         seq = self._command()
-        self.unmeasured = self._unmeasured_sensors(window)
-        self._set_trouble(trouble_of(decision, self.unmeasured))
 
+        self._note(self.operator.expire())
+        self._note_decision(window, applied, guidance.answer, seq)
+        if has_lapsed:
+            self._note(Overridden(mission=self.id, action=None, seq=seq, lapsed=True))
+        if (question := self._controller.ask()) and window.index + 1 < self._planned_windows:
+            self.operator.asked = Asked(mission=self.id, window=window.index, question=question)
+            self._note(self.operator.asked)
+        return window.index
+
+    def _note_decision(
+        self, window: Window, applied: dict[str, str], answer: str | None, seq: int
+    ) -> None:
+        decision = self._wanted
+        self.unmeasured = unmeasured_sensors(self.started, window)
+        self._set_trouble(trouble_of(decision, self.unmeasured))
         if math.isfinite(reward := window.features[self._task.reward]):
             self.score += reward
         self.last_decision = Decided(
@@ -220,18 +213,19 @@ class Mission:
             missing=decision.missing,
             doubted=decision.doubted,
             fallback=decision.fallback,
-            overridden=self.override is not None,
+            overridden=self.operator.override is not None,
+            answer=answer,
             seq=seq,
             score=self.score,
             received=self.recorder.received(),
             offsets_s=dict(self.cutter.offsets_s),
         )
         self._note(self.last_decision)
-        return window.index
 
     @property
     def _settings(self) -> dict[str, str]:
-        return self._task.actions[self.override] if self.override else self._wanted.settings
+        held = self.operator.override
+        return self._task.actions[held] if held else self._wanted.settings
 
     def _fall_back_without_game(self) -> None:
         """With no stream from the game no window closes, yet the game may still be listening."""
@@ -243,48 +237,15 @@ class Mission:
             self._command()
             self._set_trouble(f"The game's stream is silent: holding the fallback, {action}.")
 
-    def _unmeasured_sensors(self, window: Window) -> list[str]:
-        sources = (
-            feature.source
-            for feature in self._task.features.values()
-            if math.isnan(window.measures.get(feature.of, 0.0))
-        )
-        return [source for source in dict.fromkeys(sources) if source not in self.started.without]
-
     def _set_trouble(self, trouble: str | None) -> None:
         if trouble != self.trouble:
             self._note(Incident(mission=self.id, message=trouble or "All is measured again."))
         self.trouble = trouble
 
     def _command(self) -> int:
-        seq = self._link.command("mission", self.id, self._last_window, self._settings)
-        self._commanded_s = self._now_s
-        self._unacknowledged.add(seq)
-        self._settings_seen.ask(self._settings, self._link.connected, self._game_time_s)
-        return seq
+        return self._commands.send(self._last_window, self._settings, self.game_time_s, self._now_s)
 
-    def _end_cause(self) -> str | None:
-        if self._reported_end:
-            # The report travels apart from the streams, and can overtake their last samples.
-            end, heard_s = self._reported_end
-            last_tick_s = math.inf if end.elapsed_s is None else end.elapsed_s
-            caught_up = self._game_time_s + self._task.clock.tick_s > last_tick_s
-            waited_s = self._now_s - max(heard_s, self._commanded_s)
-            settled = caught_up and not self._expects_acknowledgement and waited_s >= LINGER_S
-            return end.cause if settled or waited_s >= _WAIT_FOR_GAME_S else None
-        if self.cutter.game_restarted:
-            return INTERRUPTED
-        message = self.cutter.newest_message
-        if message is None or self.game_silent_s < _SILENCE_AFTER_ENDING_S:
-            return None
-        shown = self._task.ending_shown_by(message)
-        if self._link.connected:
-            # A game that acknowledges would have said so, if it had done more than pause.
-            return shown if shown == TIME_UP or not self._settings_seen.is_confirmed else None
-        # A lost game or a cut cable must not pass for a participant who gave up, which would count.
-        lost = INTERRUPTED if self.started.study or self._settings_seen.is_confirmed else QUIT
-        return shown or (lost if self.game_silent_s >= _SILENCE_OF_A_LOST_GAME_S else None)
-
-    def _note(self, entry: Entry) -> None:
-        self.recorder.note(entry, self._stamp_s)
-        self._publish(entry)
+    def _note(self, *entries: Entry | None) -> None:
+        for entry in filter(None, entries):
+            self.recorder.note(entry, self._stamp_s)
+            self._publish(entry)

@@ -1,20 +1,35 @@
 """A mission that is ready to start, prepared away from the control loop."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
 
 from cohelm_models.decision.controller import Controller
+from cohelm_models.journal import CarriedOver
+from cohelm_models.meta.supervision import PERSONAL, SUPERVISED, Supervision
 from cohelm_models.task import Task
 from cohelm_service.missions.shelf import Shelved
 
 
-@dataclass(frozen=True)
 class Plan:
-    participant: str | None
-    seed: int
-    without: tuple[str, ...]
-    shelved: Shelved | None
-    controller: Controller
+    """The controller, and all that went into it, which a replay needs again."""
+
+    def __init__(
+        self,
+        task: Task,
+        policy: str,
+        shelved: Shelved | None,
+        participant: str | None = None,
+        seed: int = 0,
+        without: Sequence[str] = (),
+        supervision: Supervision | None = None,
+        carried_over: CarriedOver | None = None,
+    ) -> None:
+        self.shelved, self.participant, self.seed = shelved, participant, seed
+        self.without = tuple(without)
+        self.supervision = supervision or Supervision()
+        self.carried_over = carried_over if policy in (PERSONAL, SUPERVISED) else None
+        bundle = shelved.bundle if shelved else None
+        weights = self.carried_over.weights if self.carried_over else None
+        self.controller = Controller(task, policy, bundle, seed, without, weights, self.supervision)
 
 
 def unmeasurable(

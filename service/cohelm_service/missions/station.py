@@ -125,6 +125,11 @@ class Station:
             raise CohelmError("No mission is running.")
         self.activity.set_override(action)
 
+    def answer(self, mission: str, window: int, answer: str) -> None:
+        if not (isinstance(self.activity, Mission) and self.activity.id == mission):
+            raise CohelmError("That question's mission is not running, so the answer was not used.")
+        self.activity.answer(window, answer)
+
     def stop(self, cause: str = STOPPED) -> None:
         if self.activity is None:
             raise CohelmError("Nothing is running.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from cohelm_models.meta.supervision import Question
 from cohelm_models.signals.inputs import roles
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_service.link.protocol import Phase
@@ -45,6 +46,13 @@ class GameStatus(BaseModel):
     """Whether it has answered that request."""
 
 
+class OpenQuestion(Question):
+    window: int
+    """With the mission's id, it names the question."""
+    left_s: float
+    """Until it expires, on the game's clock."""
+
+
 class MissionStatus(BaseModel):
     id: str
     participant: str | None
@@ -58,6 +66,11 @@ class MissionStatus(BaseModel):
     belief: float | None
     action: str
     override: str | None
+    steering_left_s: float | None
+    """Until an override that was asked for lets go by itself, on the game's clock."""
+    question: OpenQuestion | None
+    carried_over: str | None
+    """The mission whose weights this one started from."""
     score: float
     end: str | None
     recording: str
@@ -130,18 +143,28 @@ def _stream_status(role: str, inlet: Inlet | None) -> StreamStatus:
 
 
 def _mission_status(mission: Mission, plan: Plan) -> MissionStatus:
-    decided = mission.last_decision
+    def until_end_of(window: int) -> float:
+        return max(0.0, (window + 1) * mission.started.task.window_s - mission.game_time_s)
+
+    decided, operator, question = mission.last_decision, mission.operator, None
+    steered = None if mission.ended else operator.steers_through
+    if asked := operator.asked:
+        left_s = until_end_of(asked.window + 1)
+        question = OpenQuestion(**dict(asked.question), window=asked.window, left_s=left_s)
     return MissionStatus(
         id=mission.id,
         participant=mission.started.participant,
         policy=mission.started.policy,
         bundle=plan.shelved.name if plan.shelved else None,
         bundle_simulated=bool(plan.shelved and plan.shelved.bundle.simulated),
-        elapsed_s=max(0.0, mission.cutter.elapsed_s),
+        elapsed_s=mission.game_time_s,
         window=decided.window if decided else None,
         belief=decided.belief if decided else plan.controller.opening.belief,
         action=mission.action,
-        override=mission.override,
+        override=operator.override,
+        steering_left_s=None if steered is None else until_end_of(steered),
+        question=question,
+        carried_over=plan.carried_over.mission if plan.carried_over else None,
         score=mission.ended.score if mission.ended else mission.score,
         end=mission.ended.cause if mission.ended else None,
         recording=str(mission.recorder.path),

@@ -148,6 +148,15 @@ class Store:
         rows = self._read("SELECT entry FROM journal WHERE mission = ? ORDER BY position", mission)
         return [ENTRY.validate_json(row["entry"]) for row in rows]
 
+    def final_weights(self, mission: str, bundle_hash: str) -> tuple[float, ...] | None:
+        """None unless it ran this bundle, under a policy that reweights its posterior models."""
+        query = (
+            "SELECT entry FROM journal JOIN missions ON mission = id "
+            "WHERE id = ? AND bundle_hash = ? AND event = 'ended'"
+        )
+        rows = self._read(query, mission, bundle_hash)
+        return Ended.model_validate_json(rows[0]["entry"]).weights if rows else None
+
     def _read(self, query: str, *values: str) -> list[sqlite3.Row]:
         with closing(sqlite3.connect(self._path)) as database:
             database.row_factory = sqlite3.Row

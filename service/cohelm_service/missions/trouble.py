@@ -1,7 +1,20 @@
 """What the operator is told when the controller has to do without something."""
 
+import math
+
 from cohelm_models.decision.controller import Decision
 from cohelm_models.decision.guard import EVIDENCE
+from cohelm_models.journal import Started
+from cohelm_models.signals.cutter import Window
+
+
+def unmeasured_sensors(started: Started, window: Window) -> list[str]:
+    sources = (
+        feature.source
+        for feature in started.task.features.values()
+        if math.isnan(window.measures.get(feature.of, 0.0))
+    )
+    return [source for source in dict.fromkeys(sources) if source not in started.without]
 
 
 def trouble_of(decision: Decision, unmeasured: list[str]) -> str | None:

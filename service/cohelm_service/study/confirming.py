@@ -70,7 +70,7 @@ def data_check(rig: Rig, frozen: Frozen, person: Participant) -> DataCheck:
     problems += [f"No answers count for: {', '.join(missing)}."] if missing else []
     if person.simulated and not (frozen.simulated or study.pilot or person.pilot):
         problems.append("Some streams were simulated. If this was a dry run, exclude the code.")
-    is_covered = all(each.sha256 or each.bytes is None for each in recordings)
+    is_covered = all(each.sha256 or not each.found for each in recordings)
     if verified := person.verified:
         problems += [] if is_covered else ["There are newer recordings than the last check."]
         if study.backup and any(each.answered_at > verified.at for each in person.answers):
@@ -104,6 +104,7 @@ def _recording(
         duration_s=run.windows * rig.task.window_s if isinstance(run, Attempt) else rested_s,
         planned_s=planned,
         gaps=_gaps(rig, run) if isinstance(run, Attempt) else {},
+        found=path.exists(),
         bytes=path.stat().st_size if path.exists() else None,
         sha256=person.verified.checksums.get(run.file) if person.verified else None,
     )

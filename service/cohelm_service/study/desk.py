@@ -33,6 +33,7 @@ class Desk:
         self._logbook = Logbook(daemon.folder)
         self._runner: Runner | None = None
         self._page_heard_s = -math.inf
+        daemon.is_blind = lambda: self.blinded
         own, state = daemon.folder / STUDY_FILE, self._logbook.state
         if state.versions and state.frozen.simulated:
             if file:
@@ -74,10 +75,14 @@ class Desk:
 
     @contextmanager
     def outside_a_study(self) -> Iterator[None]:
-        with self.turn() as runner:
-            if runner:
-                raise CohelmError("In a study, rests and missions start from /api/study/command.")
+        """No study can begin meanwhile."""
+        with self._lock:
+            self.refuse_in_a_study()
             yield
+
+    def refuse_in_a_study(self) -> None:
+        if self._runner:
+            raise CohelmError("In a study, rests and missions start from /api/study/command.")
 
     def catch_up(self) -> None:
         """Log a mission that ended while no page was asking."""
@@ -109,7 +114,7 @@ class Desk:
     def _open(self, study: Study, reason: str | None) -> None:
         daemon, state = self._daemon, self._logbook.state
         shelved = bundle_for(study, daemon.shelf, state)
-        frozen = frozen_as(study, daemon.task, shelved, daemon.folder)
+        frozen = frozen_as(study, daemon.task, shelved, daemon.folder, daemon.supervision)
         entry = amendment(state, frozen, reason) if state.versions else frozen
         runner = Runner(self._logbook, LiveRig(daemon), shelved)
         runner.catch_up()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cohelm_models.decision.controller import Controller
 from cohelm_models.errors import CohelmError
+from cohelm_models.meta.supervision import SUPERVISED, Supervision
 from cohelm_models.study.definition import Study
 from cohelm_models.study.log import Frozen
 from cohelm_models.study.state import StudyState
@@ -36,7 +37,12 @@ def bundle_for(study: Study, shelf: Shelf, state: StudyState) -> Shelved | None:
 
 
 def frozen_as(
-    study: Study, task: Task, shelved: Shelved | None, folder: Path, simulated: bool = False
+    study: Study,
+    task: Task,
+    shelved: Shelved | None,
+    folder: Path,
+    supervision: Supervision | None = None,
+    simulated: bool = False,
 ) -> Frozen:
     """Refuses now whatever would otherwise fail with a participant in the chair."""
     bundle = shelved.bundle if shelved else None
@@ -45,8 +51,7 @@ def frozen_as(
             f"The bundle {shelved.name} was trained on simulated players, so only a pilot may use "
             "it. Make the study a pilot (pilot = true), or train a bundle on real missions."
         )
-    practice = [step.policy for step in study.steps.values() if step.policy]
-    for policy in dict.fromkeys([*study.conditions.values(), *practice]):
+    for policy in study.policies:
         try:
             Controller(task, policy, bundle, without=study.without)
         except CohelmError as error:
@@ -66,6 +71,7 @@ def frozen_as(
         study=study,
         bundle=shelved.reference if shelved else None,
         task_hash=hashlib.sha256(task.model_dump_json().encode()).hexdigest(),
+        supervision=(supervision or Supervision()) if SUPERVISED in study.policies else None,
         cohelm_version=version("cohelm"),
         simulated=simulated,
     )
@@ -94,17 +100,18 @@ def amendment(state: StudyState, new: Frozen, reason: str | None) -> Frozen | No
     return new.model_copy(update={"changed": changed, "reason": reason.strip()})
 
 
-def _aspects(frozen: Frozen) -> dict[str, str | None]:
+def _aspects(frozen: Frozen) -> dict[str, object]:
     return {
         "the study file": frozen.study.hash,
         "the bundle": frozen.bundle.hash if frozen.bundle else None,
         "the task": frozen.task_hash,
+        "the lab file's [supervision]": frozen.supervision,
         "cohelm's version": frozen.cohelm_version,
     }
 
 
 def _design_changes(old: Study, new: Study) -> list[str]:
-    keys = ("seed", "order", "repeats", "counts", "pilot")
+    keys = ("seed", "order", "repeats", "counts", "pilot", "carry_over")
     changes = {key: getattr(old, key) != getattr(new, key) for key in keys}
     changes["the conditions' names"] = old.conditions.keys() != new.conditions.keys()
     changes["the languages in use"] = not set(old.languages) <= set(new.languages)

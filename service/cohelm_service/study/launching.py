@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from cohelm_models.decision.controller import Controller
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Baseline, Stepped, StudyPlace
 from cohelm_models.study.counting import INTERRUPTED, STOPPED
-from cohelm_models.study.definition import PlacedStep, Study
-from cohelm_models.study.log import Concluded, Launched, Outcome
+from cohelm_models.study.definition import PlacedStep
+from cohelm_models.study.log import Concluded, Frozen, Launched, Outcome
 from cohelm_models.study.records import Participant, RestRun, Run
 from cohelm_models.study.schedule import drawn
 from cohelm_models.task import Task
 from cohelm_service.missions.assignment import Assignment, new_id, rest_file
+from cohelm_service.missions.carry_over import from_earlier_blocks
 from cohelm_service.missions.plan import Plan, unmeasurable
 from cohelm_service.missions.rest import resting_roles
 from cohelm_service.missions.shelf import Shelved
@@ -52,27 +52,34 @@ def rest_launch(rig: Rig, person: Participant, step: PlacedStep) -> Launch:
 
 def mission_launch(
     rig: Rig,
-    study: Study,
+    frozen: Frozen,
     shelved: Shelved | None,
     person: Participant,
     step: PlacedStep,
     without: tuple[str, ...],
 ) -> Launch:
+    study = frozen.study
     task, baseline, number = rig.task, _accepted(person), person.tries_at(step.id) + 1
     condition = person.conditions[step.block - 1] if step.block else None
     seed = drawn(study.seed, person.code, step.id, number)
     # Every condition must be able to run, or a refusal would tell which one this is.
     policies = [step.policy] if step.policy else list(study.conditions.values())
-    bundle = shelved.bundle if shelved else None
-    controllers = {name: Controller(task, name, bundle, seed, without) for name in policies}
-    needs = [name for each in controllers.values() if each.is_adaptive for name in each.needs]
+    learned = None
+    if study.carry_over:
+        learned = from_earlier_blocks(rig.store, shelved, person, step.block)
+    plans = {
+        policy: Plan(task, policy, shelved, person.code, seed, without, frozen.supervision, learned)
+        for policy in policies
+    }
+    controllers = (plan.controller for plan in plans.values())
+    needs = [name for each in controllers if each.is_adaptive for name in each.needs]
     levels = baseline.levels if baseline else {}
     if causes := unmeasurable(task, dict.fromkeys(needs), rig.sensors(), levels):
         raise CohelmError(
             f"The mission cannot start: {'; '.join(causes)}. Put that right, or start without "
             "that sensor."
         )
-    controller = controllers[study.conditions[condition] if condition else policies[0]]
+    plan = plans[study.conditions[condition] if condition else policies[0]]
     windows = round((step.duration_s or 0) / task.window_s)
     place = StudyPlace(
         hash=study.hash,
@@ -91,7 +98,6 @@ def mission_launch(
         baseline=baseline.id if baseline else None,
         without=without,
     )
-    plan = Plan(person.code, seed, without, shelved, controller)
     return entry, partial(rig.start_mission, plan, job)
 
 

@@ -168,7 +168,7 @@ class Runner:
                 self._launch(code, launching.rest_launch(self.rig, person, step))
             case "start", _:
                 lacking = tuple(dict.fromkeys((*self.study.without, *without)))
-                setting = self.rig, self.study, self.shelved
+                setting = self.rig, self.state.frozen, self.shelved
                 self._launch(code, launching.mission_launch(*setting, person, step, lacking))
             case "next", "rest":
                 usable = [rest.id for rest in person.usable_rests]

@@ -1,6 +1,7 @@
 """A simulated person in the daemon's place: the same rests, missions and files, with no waiting."""
 
 from collections.abc import Collection, Mapping
+from itertools import cycle
 from pathlib import Path
 
 from cohelm_models.errors import CohelmError
@@ -45,6 +46,7 @@ class SimulatedRig:
         found = (as_input(description, self.task) for description in self._game.streams)
         self._inputs = [source for source in found if source]
         self._stamp_s = 0.0
+        self._heeds = cycle((True, False))
 
     def failed_checks(self, without: Collection[str]) -> list[str]:
         return []
@@ -89,6 +91,7 @@ class SimulatedRig:
                 )
             now_s += _TURN_S
             mission.advance(now_s)
+            self._supervise(mission)
         if recorder.fault:
             raise CohelmError(recorder.fault)
 
@@ -103,6 +106,11 @@ class SimulatedRig:
 
     def forget(self, participant: str) -> None:
         self.store.erase(participant)
+
+    def _supervise(self, mission: Mission) -> None:
+        """The made-up operator agrees with every other question, and lets the rest expire."""
+        if (asked := mission.operator.asked) and next(self._heeds):
+            mission.answer(asked.window, asked.question.leaning)
 
     def _attach(self, activity: Rest | Mission) -> None:
         for source in self._inputs:

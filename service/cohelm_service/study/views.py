@@ -123,7 +123,8 @@ class RecordingCheck(BaseModel):
     planned_s: float
     gaps: dict[str, int] = Field(description="Unmeasured windows, by sensor.")
     file: str
-    bytes: int | None = Field(description="Null if the file is missing.")
+    found: bool
+    bytes: int | None = Field(description="Null if the file is missing, or the study is blind.")
     sha256: str | None = Field(description="Null until verified.")
 
 

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from cohelm_models.decision.controller import Controller
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import StudyPlace
 from cohelm_models.study.definition import Study
@@ -177,7 +176,7 @@ def test_a_sensor_lost_at_the_last_moment_does_not_name_the_policy(tmp_path):
     task, shelved = firefighter_task(), load_shelved("demo")
     nothing_found = SimpleNamespace(survey=SimpleNamespace(inlets={}, faults={}))
     station = Station(task, tmp_path, None, None, nothing_found, None)
-    plan = Plan("P01", 0, (), shelved, Controller(task, "mdp", shelved.bundle))
+    plan = Plan(task, "mdp", shelved, "P01")
     place = StudyPlace(hash="", step="s", block=1, attempt=1, condition="mdp", pilot=True)
     with pytest.raises(CohelmError, match=r"^The mission cannot run: no heart stream"):
         station.start_mission(plan, Assignment("m", None, study=place))

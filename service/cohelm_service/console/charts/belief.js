@@ -4,7 +4,7 @@ import { html, svg } from "../dom.js";
 import { dot, label, trace } from "./plot.js";
 import { timeline } from "./timeline.js";
 
-export function beliefChart(task, decisions, picking = {}) {
+export function beliefChart(task, decisions, picking = {}, happenings = []) {
   const known = decisions.filter(({ applied }) => applied);
   const cell = (name, first, { window, applied }) => ({
     window,
@@ -23,7 +23,16 @@ export function beliefChart(task, decisions, picking = {}) {
     task,
     frame,
     beliefMarks(known, (windows) => windows / task.horizon),
+    questionMarks(happenings, task.horizon),
   );
+}
+
+/** Each stands over the window in which its question was open. */
+function questionMarks(happenings, horizon) {
+  const signs = { answer: "? ✓", expiry: "?" };
+  const mark = ({ kind, window }) =>
+    signs[kind] && label(signs[kind], Math.min(1, (window + 0.5) / horizon), 0, { class: "question", dy: 10 });
+  return svg("g", {}, happenings.map(mark));
 }
 
 export function beliefLegend(task) {

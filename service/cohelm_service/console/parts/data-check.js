@@ -9,7 +9,7 @@ import { panel, table, tiles, verdict } from "./widgets.js";
 export const dataCheck = (code) => peek(`study/participants/${code}/check`);
 
 export function checkTiles({ recordings, missing_forms, verified_at, backup, backup_verified }) {
-  const found = recordings.filter(({ bytes }) => bytes !== null).length;
+  const found = recordings.filter((each) => each.found).length;
   const copy = backup
     ? verdict(verified_at && backup_verified, backup_verified ? "Verified" : "Not yet")
     : verdict(null, "None set");
@@ -40,6 +40,10 @@ export function missingForms(dossier) {
 export function recordingsPanel({ recordings, verified_at }) {
   const outcome = ({ outcome, counts, kind }) =>
     verdict(outcome === "complete", capital(outcome), counts && (kind === "rest" ? ", used" : ", counts"));
+  function size({ found, bytes }) {
+    if (!found) return verdict(false, "missing");
+    return bytes === null ? "on disk" : withUnit(bytes / 1e6, 1, "MB");
+  }
   function gaps(recording) {
     const lost = Object.entries(recording.gaps).filter(([, windows]) => windows);
     return lost.length
@@ -51,7 +55,7 @@ export function recordingsPanel({ recordings, verified_at }) {
     ["Outcome", outcome, "whole"],
     ["Length", ({ duration_s, planned_s }) => `${minutes(duration_s)} of ${minutes(planned_s)}`, "figure"],
     ["Gaps", gaps],
-    ["File", ({ bytes }) => (bytes === null ? verdict(false, "missing") : withUnit(bytes / 1e6, 1, "MB")), "figure"],
+    ["File", size, "figure"],
     ["SHA-256", ({ sha256 }) => (sha256 ? html("code", { title: sha256 }, sha256.slice(0, 10)) : NOTHING), "figure"],
   ];
   const aside = html("span", { class: "quiet" }, verified_at && `Verified ${dayAndTime(verified_at)}`);

@@ -41,9 +41,12 @@ export function beliefPanel(horizon) {
 
 export const evidencePanel = () => driversPanel(live.status.mission.id, live.decisions, live.decisions.at(-1));
 
-export function describeChance({ overridden, fallback, probability, probabilities, action }) {
-  if (overridden) return "override";
-  return fallback ? "fallback" : fixed(probability ?? probabilities?.[action], 2);
+export const imposedBy = ({ overridden, fallback, answer }) =>
+  (overridden && "override") || (fallback && "fallback") || (answer && "answer");
+
+export function describeChance(decision) {
+  const { probability, probabilities, action } = decision;
+  return imposedBy(decision) || fixed(probability ?? probabilities?.[action], 2);
 }
 
 export function latestDecisions() {

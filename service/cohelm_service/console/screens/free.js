@@ -10,9 +10,19 @@ import { button, choice, empty, field, form, panel, tick } from "../parts/widget
 import { peek } from "../replies.js";
 
 const CODE = { pattern: "[A-Za-z0-9][A-Za-z0-9_.\\-]{0,31}", title: "A code of letters, digits, _ . and -" };
+const LEARNING_POLICIES = ["personal", "supervised"];
 
 /** The form is put away during a mission, and comes back as it was left. */
-const chosen = { participant: "", bundle: null, policy: null, without: [] };
+const chosen = { participant: "", bundle: null, policy: null, without: [], carry_over: false };
+/** A learning policy's first start plans in each of the bundle's models, which can take a minute. */
+let isStarting = false;
+
+async function start(request) {
+  isStarting = true;
+  redraw();
+  await order("start", request).finally(() => (isStarting = false));
+  redraw();
+}
 
 export function freeScreen() {
   const { mission, phase } = live.status;
@@ -39,11 +49,11 @@ function lastMissionTiles() {
   return missionTiles(["clock", "Mission time", clock]);
 }
 
-function caption({ id, participant, policy, end }) {
+function caption({ id, participant, policy, carried_over, end }) {
   return html(
     "p",
     { id: "caption", class: "quiet" },
-    [id, participant, policy, end && `ended: ${end}`].filter(Boolean).join(" · "),
+    [id, participant, policy, carried_over && `carried over from ${carried_over}`, end && `ended: ${end}`].filter(Boolean).join(" · "),
   );
 }
 
@@ -65,21 +75,24 @@ function setUp() {
   const policy = policies.includes(chosen.policy) ? chosen.policy : bundle ? "selected" : "random";
   const bundles = [...(preset ? [] : [["", "none"]]), ...usable.map(bundleOption)];
   const title = (name) => [name, name === "selected" ? `selected (${bundle.selected})` : name];
+  const learns = LEARNING_POLICIES.includes(policy);
 
   function remember({ target, currentTarget }) {
     const data = new FormData(currentTarget.form);
     chosen.without = task.sensors.filter((name) => !data.has(name));
     if (target.type !== "checkbox") chosen[target.name] = target.value;
+    else if (target.name === "carry_over") chosen.carry_over = target.checked;
     redraw();
   }
   function submit(_, pressed) {
     const participant = chosen.participant || null;
+    const { without, carry_over } = chosen;
     if (pressed.id === "take-baseline") order("baseline", { participant });
-    else order("start", { participant, bundle: bundle?.name ?? null, policy, without: chosen.without });
+    else start({ participant, bundle: bundle?.name ?? null, policy, without, carry_over: learns && carry_over });
   }
   const fields = html(
     "fieldset",
-    { disabled: phase !== "idle", oninput: remember, class: "inline" },
+    { disabled: phase !== "idle" || isStarting, oninput: remember, class: "inline" },
     field(
       "Participant",
       html("input", {
@@ -101,12 +114,13 @@ function setUp() {
       { class: "buttons" },
       task.sensors.map((name) => tick(name, `Use ${name}`, { checked: !chosen.without.includes(name) })),
     ),
+    learns && tick("carry_over", "Start from what their last mission learned", { checked: chosen.carry_over }),
     baselineLines(),
     html(
       "div",
       { class: "buttons" },
       html("button", { id: "take-baseline", class: "grow" }, baseline ? "Repeat rest" : "Take baseline"),
-      html("button", { id: "start", class: baseline ? "primary grow" : "grow" }, "Start mission"),
+      html("button", { id: "start", class: baseline ? "primary grow" : "grow" }, isStarting ? "Preparing…" : "Start mission"),
     ),
   );
   return panel("Single mission", { id: "set-up" }, form(null, submit, fields));

@@ -7,7 +7,7 @@ import { actionName, brief, dayAndTime, fixed, minutes } from "../format.js";
 import { live, redraw } from "../live.js";
 import { blindingButton } from "../parts/blinding.js";
 import { driversPanel } from "../parts/drivers.js";
-import { describeChance, judgedSensors } from "../parts/mission.js";
+import { describeChance, imposedBy, judgedSensors } from "../parts/mission.js";
 import { button, empty, facts, heading, link, panel, quiet, table, tiles } from "../parts/widgets.js";
 import { need } from "../replies.js";
 
@@ -64,7 +64,7 @@ export function reviewScreen(id) {
   const chart = panel(
     "Belief",
     { aside: beliefLegend(task), class: "grow" },
-    beliefChart(task, windows, { picked, onPick: pick }),
+    beliefChart(task, windows, { picked, onPick: pick }, review.happenings),
     slider,
   );
   return [
@@ -73,11 +73,7 @@ export function reviewScreen(id) {
       time,
       ["applied", "Applied during it", actionName(picked.applied)],
       ["belief", "Belief after it", fixed(picked.belief, 2)],
-      [
-        "action",
-        `Then sent (${picked.overridden || picked.fallback ? "" : "probability "}${describeChance(picked)})`,
-        picked.action,
-      ],
+      ["action", `Then sent (${imposedBy(picked) || `probability ${describeChance(picked)}`})`, picked.action],
       score,
     ),
     html(
@@ -101,7 +97,7 @@ function happenings({ happenings, window_s }, pick) {
   ];
   const told = happenings.filter(({ kind }) => kind !== "end");
   return panel(
-    "Incidents and overrides",
+    "Incidents, overrides and questions",
     { class: "headless", aside: !told.length && quiet("None to show.") },
     told.length > 0 && table("happenings", columns, told),
   );
