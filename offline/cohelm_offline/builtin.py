@@ -9,16 +9,17 @@ from cohelm_models.bundle import BUILTIN_FOLDER, Bundle
 from cohelm_offline.selection.measure import Measure
 from cohelm_offline.simulating import simulate
 from cohelm_offline.training.options import Options
-from cohelm_offline.training.published import published_bundle
 from cohelm_offline.training.recipes import train
+from cohelm_offline.training.thesis.published import published_bundle
 
 _MODELS = Path(cohelm_models.__file__).parent
 _OFFLINE = Path(__file__).parent
 _DEMO_INGREDIENTS = {
-    _MODELS: ("task/*.toml", "firefighter/*.py", "signals/game.py", "signals/features.py",
+    _MODELS: ("task/*.toml", "firefighter/**/*.py", "signals/game.py", "signals/features.py",
               "signals/baseline.py", "signals/heart.py", "signals/gaze.py",
-              "decision/countdown.py"),
-    _OFFLINE: ("cohort.py", "simulating.py", "training/*.py", "selection/*.py"),
+              "decision/planner.py"),
+    _OFFLINE: ("cohort.py", "simulating.py", "training/*.py",
+               "training/default/*.py", "selection/*.py"),
 }  # fmt: skip
 
 

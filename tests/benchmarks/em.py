@@ -10,9 +10,9 @@ import time
 import numpy as np
 
 from cohelm_models.bundle import load_bundle
-from cohelm_offline.selection.workers import Workers
-from cohelm_offline.training.dynamics import as_hmm, first_guess, fit_sampled, hmm_sequences
-from cohelm_offline.training.observations import sample_observations
+from cohelm_offline.parallel.workers import Workers
+from cohelm_offline.training.thesis.dynamics import as_hmm, first_guess, fit_sampled, hmm_sequences
+from cohelm_offline.training.thesis.observations import sample_observations
 from tests.offline.training.synthetic import sample_histories
 
 MODELS, PEER_MODELS, TARGET = 10_000, 30, 100

@@ -13,7 +13,7 @@ from cohelm_offline.exchange.agents import ExactBeliefPlanner, to_agent
 from cohelm_offline.exchange.candidates import nominal_pomdp
 from cohelm_offline.exchange.pomcp import play
 from cohelm_offline.selection import evaluate
-from cohelm_offline.selection.episodes import simulate_scores
+from cohelm_offline.selection.plain_episodes import simulate_scores
 from cohelm_offline.solving.solver import solve
 
 POLICY, EPISODES, PEER_EPISODES, TARGET = "pomdp-0.98", 3_000_000, 200, 1e6

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from cohelm_offline.evc import Settings, environment, select
 from cohelm_offline.evc.risk import evaluate_risks
 from cohelm_offline.evc.selection import load_kernels
-from cohelm_offline.selection.workers import Workers
+from cohelm_offline.parallel.workers import Workers
 
 RING_MODELS, RING_TARGET = 1_000_000, 500_000
 LAKE_TARGET_S, LAKE_TARGET_MB = 30, 500

@@ -11,8 +11,8 @@ import numpy as np
 from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.observer import by_source
 from cohelm_offline.simulating import simulate
-from cohelm_offline.training.observations import balanced_accuracies, nominal_observation
-from cohelm_offline.training.thesis import train
+from cohelm_offline.training.thesis.observations import balanced_accuracies, nominal_observation
+from cohelm_offline.training.thesis.recipe import train
 from tests.offline.training.synthetic import confusion_on
 
 PEOPLE, SEED, MISSIONS, LOST_AT, TARGET_US = 400, 1, 50, 5, 100

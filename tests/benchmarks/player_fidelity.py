@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from cohelm_offline.simulating import simulate
-from cohelm_offline.training.labels import mission_scores
-from cohelm_offline.training.observations import observe
-from cohelm_offline.training.thesis import train
+from cohelm_offline.training.thesis.labels import mission_scores
+from cohelm_offline.training.thesis.observations import observe
+from cohelm_offline.training.thesis.recipe import train
 from tests.models.firefighter.fidelity import Figure, crowd_figures, lab_figures, lab_scores
 
 SEED = 1

@@ -7,7 +7,7 @@ import shap
 from sklearn.ensemble import ExtraTreesRegressor
 
 from cohelm_models.decision.drivers import shap_values
-from cohelm_offline.training.forests import export_forest
+from cohelm_offline.training.forest_export import export_forest
 
 WINDOWS, INPUTS, TREES = 3_700, 22, 96
 

@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 
 from cohelm_models import Task
-from cohelm_models.decision import archive
+from cohelm_models.bundle import archive
 from cohelm_models.journal import JOURNAL_FORMAT
 from cohelm_models.study import log, outputs
 from cohelm_models.study.definition import Study

@@ -13,8 +13,8 @@ from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.belief import sight_table
 from cohelm_models.decision.context import Tabulator
-from cohelm_models.decision.countdown import Planner, stages_of, tolls_away_from
 from cohelm_models.decision.layout import Cell, Cells
+from cohelm_models.decision.planner import Planner, stages_of, tolls_away_from
 
 _LARGEST_REGRET = 8
 """In ranges of a window's reward. An action that loses more is simply out of the question."""

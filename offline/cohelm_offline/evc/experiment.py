@@ -11,7 +11,7 @@ from cohelm_offline.evc.environments import ENVIRONMENTS, Environment, environme
 from cohelm_offline.evc.selection import select
 from cohelm_offline.evc.settings import RISKS, Settings
 from cohelm_offline.evc.uno import uno_choices
-from cohelm_offline.selection.workers import Workers
+from cohelm_offline.parallel.workers import Workers
 
 LAKES, MOST_BATCHES = 4, 1_000
 FAMILIES = ("trivial", "bcr", "norbu", "spibb", "bopah", "lower discount", "sampled model")

@@ -13,7 +13,7 @@ from cohelm_models.errors import CohelmError
 from cohelm_offline.evc.batch import Batch
 from cohelm_offline.evc.posterior import draw_performances
 from cohelm_offline.evc.settings import Settings
-from cohelm_offline.selection.workers import Workers
+from cohelm_offline.parallel.workers import Workers
 
 _BLOCK_CELLS = 2**24
 """Models times their triples, in the block that a worker gets."""

@@ -14,7 +14,7 @@ from cohelm_offline.evc.candidates import generate_policies, group_twins
 from cohelm_offline.evc.environments import environment
 from cohelm_offline.evc.risk import Estimate, evaluate_risks
 from cohelm_offline.evc.settings import Settings
-from cohelm_offline.selection.workers import Workers
+from cohelm_offline.parallel.workers import Workers
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import cast
 
 from cohelm_models.bundle import Bundle
-from cohelm_models.decision.candidate import Candidate, ScoreSummary
+from cohelm_models.bundle.candidate import Candidate, ScoreSummary
 from cohelm_models.decision.plan import Plan
 from cohelm_models.decision.policy import SELECTED, Policy
 from cohelm_models.decision.pomdp import Pomdp
 from cohelm_models.errors import CohelmError
+from cohelm_offline.parallel.workers import Workers
+from cohelm_offline.selection.context_episodes import World
 from cohelm_offline.selection.evaluation import guard_of, summarize
-from cohelm_offline.selection.judging import Court, Entrant
-from cohelm_offline.selection.race import choose_policy
-from cohelm_offline.selection.workers import Workers
-from cohelm_offline.selection.worlds import World
+from cohelm_offline.selection.judging import Entrant, Evaluator
+from cohelm_offline.selection.value_at_risk import choose_policy
 from cohelm_offline.solving.policy_files import read_policy
 from cohelm_offline.training.planning import as_pomdp
 
@@ -72,8 +72,8 @@ def _contest(
     posterior, horizon = bundle.posterior, bundle.task.horizon
     if context := bundle.context:
         entrant = Entrant(World(bundle.model, context.nominal, context), policies)
-        court = Court(posterior, context, horizon, seed, Workers())
-        scores = court.scores_of("Scoring", entrant, guard_of(bundle))
+        evaluator = Evaluator(posterior, context, horizon, seed, Workers())
+        scores = evaluator.scores_of("Scoring", entrant, guard_of(bundle))
         return {name: summarize(each) for name, each in scores.items()}
     return choose_policy(
         cast(Mapping[str, Policy], policies),

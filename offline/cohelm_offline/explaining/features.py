@@ -6,10 +6,10 @@ import numpy as np
 
 from cohelm_models.arrays import Floats, Ints
 from cohelm_models.bundle import Bundle
+from cohelm_models.bundle.provenance import Influence
 from cohelm_models.decision.chance import seeds_of
 from cohelm_models.decision.drivers import shap_values
 from cohelm_models.decision.inputs import DerivedInputs
-from cohelm_models.decision.provenance import Influence
 from cohelm_models.errors import CohelmError
 from cohelm_models.windows import WindowTable
 

@@ -1,9 +1,9 @@
 """What the default recipe chose, and what each alternative was worth on held-out people."""
 
 from cohelm_offline.pages import Block, Paragraph, Section, Table, number
-from cohelm_offline.training.choosing import Chosen
-from cohelm_offline.training.gauges import LEAST_GAIN
-from cohelm_offline.training.learning import Learned
+from cohelm_offline.training.default.choosing import Chosen
+from cohelm_offline.training.default.gauges import LEAST_GAIN
+from cohelm_offline.training.default.learning import Learned
 
 
 def choices_section(learned: Learned, chosen: Chosen, sources: str) -> Section:
@@ -19,7 +19,7 @@ def choices_section(learned: Learned, chosen: Chosen, sources: str) -> Section:
 
 
 def _sensors(learned: Learned, used: str) -> list[Block]:
-    errors = learned.testimony.errors
+    errors = learned.grading.errors
     rows = [
         [sources, f"{1 - error:.0%}", "used" * (sources == used)]
         for sources, error in errors.items()
@@ -51,7 +51,7 @@ def _gauges(learned: Learned) -> list[Block]:
 
 
 def _levels(learned: Learned) -> list[Block]:
-    found, chosen = learned.foresights, learned.teams.learner.kind
+    found, chosen = learned.foresights, learned.fitter.learner.kind
     shapes, tempers = sorted({kind[:2] for kind in found}), sorted({kind.temper for kind in found})
 
     def cell(levels: int, is_lasting: bool, temper: float) -> str:

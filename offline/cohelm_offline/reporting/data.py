@@ -8,8 +8,8 @@ from cohelm_models.arrays import Bools
 from cohelm_models.decision.observer import by_source
 from cohelm_models.windows import WindowTable
 from cohelm_offline.pages import Block, Facts, Paragraph, Section, Table, number
-from cohelm_offline.training.labels import LEVELS, Split, mission_scores
-from cohelm_offline.training.missions import Missions
+from cohelm_offline.training.default.missions import Missions
+from cohelm_offline.training.thesis.labels import LEVELS, Split, mission_scores
 
 
 def data_section(table: WindowTable, particulars: Sequence[Block]) -> Section:

@@ -11,10 +11,10 @@ from cohelm_models.decision.inputs import DerivedInputs
 from cohelm_models.decision.observer import Observer, by_source
 from cohelm_models.windows import WindowTable
 from cohelm_offline.pages import COLOURS, GREY, Block, Paragraph, Section, Table, chart, number
-from cohelm_offline.training.evidence import Witness
-from cohelm_offline.training.forests import TunedClassifier
-from cohelm_offline.training.labels import Split
-from cohelm_offline.training.missions import Missions
+from cohelm_offline.training.default.evidence import Grader
+from cohelm_offline.training.default.missions import Missions
+from cohelm_offline.training.thesis.labels import Split
+from cohelm_offline.training.thesis.tuning import TunedClassifier
 
 _BINS = 8
 
@@ -48,13 +48,13 @@ def sources_of(bundle: Bundle, observer: Observer) -> str:
     return ", ".join(by_source(bundle.task, measured))
 
 
-def graded_calibration(missions: Missions, witness: Witness) -> list[Block]:
+def graded_calibration(missions: Missions, grader: Grader) -> list[Block]:
     meaning = (
         "Evidence estimates the chance that a window's mission outscores another. The belief uses "
         "only its grade."
     )
-    found = witness.evidence, missions.labels, missions.people
-    return _calibration(*found, witness.grades, "Share of missions outscored", meaning)
+    found = grader.evidence, missions.labels, missions.people
+    return _calibration(*found, grader.grades, "Share of missions outscored", meaning)
 
 
 def split_calibration(bundle: Bundle, table: WindowTable, split: Split) -> list[Block]:

@@ -9,10 +9,10 @@ from cohelm_models.bundle import Bundle
 from cohelm_models.decision.chance import key_of
 from cohelm_models.decision.policy import RANDOM, Policy
 from cohelm_models.windows import WindowTable
-from cohelm_offline.selection.episodes import simulate_scores
 from cohelm_offline.selection.judging import gains_over
 from cohelm_offline.selection.measure import Measure
-from cohelm_offline.training.observations import count_cells
+from cohelm_offline.selection.plain_episodes import simulate_scores
+from cohelm_offline.training.histories import count_cells
 
 MEDIAN = Measure("var", 0.5)
 

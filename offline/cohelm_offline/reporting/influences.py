@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from cohelm_models.bundle import Bundle
-from cohelm_models.decision.provenance import Influence
+from cohelm_models.bundle.provenance import Influence
 from cohelm_offline.explaining.features import Influences
 from cohelm_offline.pages import COLOURS, Details, Notice, Page, Paragraph, Section, Table, number
 from cohelm_offline.reporting.panels import panels, room_for

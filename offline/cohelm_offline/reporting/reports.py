@@ -33,13 +33,13 @@ from cohelm_offline.reporting.policy import policy_section
 from cohelm_offline.reporting.scores import candidates_section, fit_section
 from cohelm_offline.reporting.verdict import judged_verdict, plain_verdict
 from cohelm_offline.reporting.workings import guard_section, notes_section
-from cohelm_offline.selection.episodes import simulate_scores
+from cohelm_offline.selection.context_episodes import play
 from cohelm_offline.selection.measure import Measure
-from cohelm_offline.selection.worlds import play
-from cohelm_offline.training.choosing import Chosen
-from cohelm_offline.training.forests import TunedClassifier
-from cohelm_offline.training.labels import Split, mission_scores
-from cohelm_offline.training.learning import Learned
+from cohelm_offline.selection.plain_episodes import simulate_scores
+from cohelm_offline.training.default.choosing import Chosen
+from cohelm_offline.training.default.learning import Learned
+from cohelm_offline.training.thesis.labels import Split, mission_scores
+from cohelm_offline.training.thesis.tuning import TunedClassifier
 
 _EPISODES = 10_000
 
@@ -62,7 +62,7 @@ def with_default_report(bundle: Bundle, learned: Learned, chosen: Chosen) -> Bun
     sections = [
         data_section(table, censoring(missions)),
         choices_section(learned, chosen, sources_of(bundle, bundle.observers[0])),
-        evidence_section(bundle, graded_calibration(missions, learned.testimony.witnesses[0])),
+        evidence_section(bundle, graded_calibration(missions, learned.grading.graders[0])),
         influences_section(influences),
         fit_section(predicted, missions.scores[missions.played_out], bundle.simulated),
         candidates_section(bundle, forecast, Measure(verdict.risk, verdict.level)),

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
-from cohelm_models.decision.provenance import Verdict
+from cohelm_models.bundle.provenance import Verdict
 from cohelm_offline.pages import COLOURS, INK, Block, Facts, Notice, Paragraph, chart, number
 from cohelm_offline.reporting.forecast import Forecast
 from cohelm_offline.selection.measure import Measure

@@ -9,14 +9,14 @@ import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
-from cohelm_models.decision.candidate import ScoreSummary
+from cohelm_models.bundle.candidate import ScoreSummary
 from cohelm_models.decision.chance import key_of
 from cohelm_models.decision.model import Ensemble
 from cohelm_models.decision.policy import Policy
 from cohelm_models.errors import CohelmError
 from cohelm_offline.arguments import as_bundle
-from cohelm_offline.selection.episodes import simulate_scores
-from cohelm_offline.selection.worlds import World, play
+from cohelm_offline.selection.context_episodes import World, play
+from cohelm_offline.selection.plain_episodes import simulate_scores
 
 MOST_EPISODES = 10_000_000
 

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from cohelm_models.arrays import Floats
+from cohelm_models.bundle.provenance import Verdict
 from cohelm_models.decision.chance import key_of, seeds_of
 from cohelm_models.decision.context import Context, Tabulator
 from cohelm_models.decision.model import Ensemble
 from cohelm_models.decision.plan import Plan
 from cohelm_models.decision.policy import Policy
-from cohelm_models.decision.provenance import Verdict
+from cohelm_offline.parallel.workers import Workers
+from cohelm_offline.selection.context_episodes import World, play
 from cohelm_offline.selection.faults import with_faults
 from cohelm_offline.selection.measure import Measure
-from cohelm_offline.selection.workers import Workers
-from cohelm_offline.selection.worlds import World, play
 
 EPISODES = 2_000
 """For each policy in each model."""
@@ -33,7 +33,7 @@ class Entrant(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Court:
+class Evaluator:
     """Plays policies in the posterior models. In one model, all meet the same luck and faults."""
 
     posterior: Ensemble
@@ -51,7 +51,7 @@ class Court:
         tabulate = Tabulator(self.context.layout)
         parts = [
             partial(
-                _hear,
+                _play_all,
                 entrant,
                 partial(_world, self.posterior, self.context, tabulate, at, self._fault_seeds(at)),
                 partial(
@@ -64,8 +64,8 @@ class Court:
             )
             for at, entrant in enumerate(entrants)
         ]
-        heard = list(self.workers.run(stage, parts))
-        return {name: np.array([each[name] for each in heard]) for name in heard[0]}
+        played = list(self.workers.run(stage, parts))
+        return {name: np.array([each[name] for each in played]) for name in played[0]}
 
     def scores_of(
         self, stage: str, entrant: Entrant, guard: tuple[int, int] | None = None
@@ -106,7 +106,7 @@ def _world(
     return World(model, tabulate(context.samples[at]), context, sights)
 
 
-def _hear(
+def _play_all(
     enter: Callable[[], Entrant], make_world: Callable[[], World], play: Callable[..., Floats]
 ) -> dict[str, Floats]:
     (believed, policies), world = enter(), make_world()

@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 
 from cohelm_models.arrays import Floats
-from cohelm_models.decision.provenance import Risk
+from cohelm_models.bundle.provenance import Risk
 from cohelm_models.errors import CohelmError
 
 

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from cohelm_models.arrays import Floats
-from cohelm_models.decision.candidate import ScoreSummary
+from cohelm_models.bundle.candidate import ScoreSummary
 
 BINS = 2**15
 

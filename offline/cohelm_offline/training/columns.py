@@ -1,8 +1,13 @@
 """Which of a table's columns the classifiers read."""
 
+from collections.abc import Sequence
+from itertools import combinations
+
 import numpy as np
 
+from cohelm_models.decision.observer import GAME, by_source
 from cohelm_models.errors import CohelmError
+from cohelm_models.task import Task
 from cohelm_models.windows import WindowTable
 
 LEAST_MEASURED = 0.5
@@ -37,3 +42,16 @@ def choose_features(
     if not kept:
         raise CohelmError(f"Too little data: the table has no usable feature. {' '.join(notes)}")
     return tuple(kept), notes
+
+
+def smaller_sets(task: Task, features: Sequence[str]) -> list[tuple[str, ...]]:
+    """The features that remain after each possible loss of sensors, the richest first."""
+    groups = by_source(task, features)
+    sensors = [source for source in groups if source != GAME]
+    losses = (
+        {name for sensor in lost for name in groups[sensor]}
+        for count in range(1, len(sensors) + 1)
+        for lost in combinations(sensors, count)
+    )
+    remaining = (tuple(name for name in features if name not in loss) for loss in losses)
+    return sorted(filter(None, remaining), key=len, reverse=True)

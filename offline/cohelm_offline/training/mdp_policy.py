@@ -8,7 +8,7 @@ from cohelm_models.decision.model import Model
 from cohelm_models.decision.policy import Policy
 from cohelm_offline.evc import Batch, Settings, select
 from cohelm_offline.evc.batch import shares
-from cohelm_offline.training.dynamics import Histories
+from cohelm_offline.training.histories import Histories
 
 MDP = "mdp"
 SETTINGS = Settings(

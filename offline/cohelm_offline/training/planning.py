@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from cohelm_models.decision.candidate import Bounds, Candidate
+from cohelm_models.bundle.candidate import Bounds, Candidate
 from cohelm_models.decision.model import Model
 from cohelm_models.decision.policy import Policy, baseline_policies
 from cohelm_models.decision.pomdp import Pomdp
-from cohelm_offline.selection.workers import Workers
+from cohelm_offline.parallel.workers import Workers
 from cohelm_offline.solving.solver import solve
 
 DISCOUNTS = (0.7, 0.8, 0.9, 0.97, 0.98, 0.99, 0.999)

@@ -3,8 +3,8 @@
 from cohelm_models.bundle import Bundle
 from cohelm_models.errors import CohelmError
 from cohelm_models.windows import WindowTable
-from cohelm_offline.selection.workers import Progress, open_workers
-from cohelm_offline.training import default, thesis
+from cohelm_offline.parallel.workers import Progress, open_workers
+from cohelm_offline.training.default import recipe as default
 from cohelm_offline.training.options import Options
 
 _FEWEST_MODELS, _MOST_MODELS, _MOST_EPISODES = 10, 1_000, 4_000_000
@@ -38,6 +38,8 @@ def train(
                 "The thesis's recipe always selects by VaR 0.5 and has no other options. "
                 "Leave them out, or use the default recipe."
             )
+        from cohelm_offline.training.thesis import recipe as thesis
+
         count = thesis.MODELS if models is None else models
         return thesis.train(
             table,

@@ -12,7 +12,7 @@ from cohelm_service.cli.output import AsJson, Seed, report
 from cohelm_service.cli.solving import Overwrite, check_free
 
 if TYPE_CHECKING:
-    from cohelm_models.decision.provenance import Verdict
+    from cohelm_models.bundle.provenance import Verdict
 
 app = typer.Typer(
     help="Look into a bundle, and exchange its model and policies with other solvers.",

@@ -22,7 +22,7 @@ from cohelm_service.cli.output import (
 
 if TYPE_CHECKING:
     from cohelm_offline.evc import Selection
-    from cohelm_offline.selection.workers import Workers
+    from cohelm_offline.parallel.workers import Workers
 
 _EXPERIMENT_BATCHES = {"ring": 100, "chain": 100, "lake": 3}
 _CANDIDATES_SHOWN = 12
@@ -85,7 +85,7 @@ def evc(
 
     from cohelm_offline.evc import Settings, environment, read_transitions, select
     from cohelm_offline.evc.selection import load_kernels
-    from cohelm_offline.selection.workers import open_workers
+    from cohelm_offline.parallel.workers import open_workers
 
     world = None if env is None else environment(env, seed)
     if experiment:

@@ -83,7 +83,7 @@ def train(
 ) -> None:
     """Learn a controller from a window table, and write it as a bundle with a report."""
     from cohelm_models.bundle import check_destination
-    from cohelm_models.decision.archive import REPORT
+    from cohelm_models.bundle.archive import REPORT
     from cohelm_models.task import Task
     from cohelm_models.windows.reading import read_windows
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohelm_models.bundle import load_bundle
-from cohelm_models.decision.candidate import Candidate
+from cohelm_models.bundle.candidate import Candidate
 from cohelm_models.decision.controller import Controller, policy_names
 from cohelm_models.decision.policy import Policy
 from cohelm_models.errors import CohelmError

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cohelm_models.bundle import Bundle, Provenance
-from cohelm_models.decision.candidate import Bounds, Candidate
+from cohelm_models.bundle.candidate import Bounds, Candidate
 from cohelm_models.decision.classifier import LEAF, Classifier
 from cohelm_models.decision.model import Ensemble, Model
 from cohelm_models.decision.policy import Policy, Region, baseline_policies

@@ -7,7 +7,7 @@ from cohelm_offline.evc import Batch, Settings, environment
 from cohelm_offline.evc.dirichlet import fill_with_exponentials
 from cohelm_offline.evc.posterior import draw_models, draw_performances
 from cohelm_offline.evc.risk import estimate_risk, evaluate_risks, quantile_ranks
-from cohelm_offline.selection.workers import Workers
+from cohelm_offline.parallel.workers import Workers
 
 
 def test_the_short_logarithm_is_as_good_as_it_claims():

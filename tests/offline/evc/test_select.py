@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cohelm_models.errors import CohelmError
 from cohelm_offline.evc import Batch, Settings, environment, select
-from cohelm_offline.selection.workers import Workers
+from cohelm_offline.parallel.workers import Workers
 
 RING = environment("ring").collect(7)
 ROUGH = Settings(tolerance=0.1, round_size=200)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from cohelm_models.bundle import load_bundle
-from cohelm_models.decision.candidate import Candidate
+from cohelm_models.bundle.candidate import Candidate
 from cohelm_models.decision.model import Model
 from cohelm_models.decision.policy import Policy
 from cohelm_models.errors import CohelmError

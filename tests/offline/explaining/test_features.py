@@ -16,8 +16,8 @@ from cohelm_models.decision.drivers import drivers_of, shap_values
 from cohelm_models.decision.inputs import DerivedInputs
 from cohelm_models.errors import CohelmError
 from cohelm_offline.explaining.features import _inputs_at, influences_on
-from cohelm_offline.training.forests import export_forest
-from cohelm_offline.training.missions import Missions
+from cohelm_offline.training.default.missions import Missions
+from cohelm_offline.training.forest_export import export_forest
 from cohelm_service.cli import explain
 from tests.offline.training.trained import small_bundle, small_table
 

@@ -6,10 +6,10 @@ import pandas as pd
 from cohelm_models.decision.classifier import UNMEASURED
 from cohelm_models.task import firefighter_task
 from cohelm_models.windows import WindowTable
-from cohelm_offline.training.dynamics import Histories
-from cohelm_offline.training.forests import Tuning
-from cohelm_offline.training.labels import mission_scores
-from cohelm_offline.training.observations import count_cells, observe
+from cohelm_offline.training.histories import Histories, count_cells
+from cohelm_offline.training.thesis.labels import mission_scores
+from cohelm_offline.training.thesis.observations import observe
+from cohelm_offline.training.thesis.tuning import Tuning
 
 QUICK = {"models": 40, "jobs": 1, "tuning": Tuning(1, splits=1, trial_trees=2, trees=10)}
 

@@ -7,7 +7,7 @@ from cohelm_models.decision.classifier import UNMEASURED
 from cohelm_models.decision.model import Model
 from cohelm_offline.replaying import replay_table
 from cohelm_offline.simulating import simulate
-from cohelm_offline.training.dynamics import Histories
+from cohelm_offline.training.histories import Histories
 from cohelm_offline.training.mdp_policy import mdp_batch, plan_mdp
 from tests.models.decision.toys import toy_model
 from tests.offline.training.synthetic import sample_histories

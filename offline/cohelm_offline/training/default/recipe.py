@@ -1,0 +1,148 @@
+"""The default recipe. docs/methods.md gives the reason for each step."""
+
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from cohelm_models.bundle import Bundle, Provenance
+from cohelm_models.bundle.candidate import Candidate
+from cohelm_models.bundle.provenance import Verdict, quartile_record
+from cohelm_models.decision.belief import levels_of_outputs
+from cohelm_models.decision.classifier import UNMEASURED
+from cohelm_models.decision.guard import Guard
+from cohelm_models.decision.observer import Observer
+from cohelm_models.windows import WindowTable
+from cohelm_offline.parallel.workers import Workers
+from cohelm_offline.reporting.reports import with_default_report
+from cohelm_offline.selection.evaluation import summarize
+from cohelm_offline.selection.judging import EPISODES, Entrant, Evaluator
+from cohelm_offline.selection.measure import Measure
+from cohelm_offline.training.default.choosing import Chosen, choose
+from cohelm_offline.training.default.learning import Learned, learn
+from cohelm_offline.training.default.limits import feature_limits, patience_with
+from cohelm_offline.training.histories import Histories
+from cohelm_offline.training.mdp_policy import MDP, plan_mdp
+from cohelm_offline.training.options import Options
+from cohelm_offline.training.planning import plan_discounted
+
+MODELS = 40
+_GUEST_DISCOUNT, _GUEST_PRECISION = 0.98, 0.1
+"""The precision is a share of the largest reward."""
+
+
+def train_default(
+    table: WindowTable,
+    options: Options,
+    seed: int,
+    models: int,
+    episodes: int | None,
+    workers: Workers,
+) -> Bundle:
+    # The work is already spread over the cores, and one thread always sums in the same order.
+    with threadpool_limits(1):
+        learned = learn(table, options, models, seed, workers)
+        evaluator = Evaluator(
+            learned.posterior,
+            learned.context,
+            table.task.horizon,
+            seed,
+            workers,
+            episodes or EPISODES,
+            options.faults,
+        )
+        patience = patience_with(learned.missions, learned.grading.graders[0])
+        chosen = choose(learned, options, evaluator, patience)
+        guests = _guests(learned, seed)
+        entrant = Entrant(learned.world, {name: one.policy for name, one in guests.items()})
+        guard = patience, list(table.task.actions).index(chosen.verdict.fixed)
+        scores = chosen.scores | evaluator.scores_of(
+            "Scoring the thesis's policies", entrant, guard
+        )
+        chosen = replace(chosen, scores=scores)
+        bundle = _bundle(learned, chosen, guests, patience, seed)
+        return with_default_report(bundle, learned, chosen)
+
+
+def _guests(learned: Learned, seed: int) -> dict[str, Candidate]:
+    """The thesis's two kinds of policy, which know nothing of the context, for comparison."""
+    model, missions = learned.world.model, learned.missions
+    grades = learned.grading.graders[0].grades
+    outputs = levels_of_outputs(*model.observation.shape[1:])[grades]
+    seen = np.where(grades == UNMEASURED, UNMEASURED, outputs)
+    histories = Histories(missions.table.situations, seen, np.bincount(missions.missions))
+    actions = list(missions.table.task.actions)
+    precision = _GUEST_PRECISION * float(np.abs(model.reward).max())
+    return {
+        f"pomdp-{_GUEST_DISCOUNT}": plan_discounted(model, actions, _GUEST_DISCOUNT, precision),
+        MDP: Candidate(plan_mdp(histories, model, seed).policy),
+    }
+
+
+def _bundle(
+    learned: Learned, chosen: Chosen, guests: dict[str, Candidate], patience: int, seed: int
+) -> Bundle:
+    missions, table = learned.missions, learned.missions.table
+    full, *spares = (
+        Observer((grader.classifier,), grader.confusion(missions), observation)
+        for grader, observation in zip(
+            learned.grading.graders, learned.fitter.observations(), strict=True
+        )
+    )
+    candidates = {name: Candidate(policy) for name, policy in chosen.policies.items()} | guests
+    notes = (*table.notes, *learned.grading.notes, *_cautions(table), describe(chosen.verdict))
+    bundle = Bundle(
+        task=table.task,
+        classifiers=full.classifiers,
+        confusion=full.confusion,
+        model=learned.world.model,
+        posterior=learned.posterior,
+        policies={
+            name: replace(one, scores=summarize(chosen.scores[name]))
+            for name, one in candidates.items()
+        },
+        selected=chosen.selected,
+        provenance=Provenance(
+            "default",
+            seed,
+            table.digest,
+            table.simulated,
+            notes=notes,
+            extra=quartile_record(missions.quartiles),
+        ),
+        spares=tuple(spares),
+        context=learned.context,
+        verdict=chosen.verdict,
+    )
+    limits = feature_limits(
+        missions, [name for name in bundle.features if name != table.task.reward]
+    )
+    return replace(
+        bundle, guard=Guard(limits=limits, patience=patience, fallback=chosen.verdict.fixed)
+    )
+
+
+def describe(verdict: Verdict) -> str:
+    low, high = verdict.interval
+    outcome = f"{verdict.adaptive} is selected"
+    if not verdict.is_won:
+        allowed = f"{1 - verdict.confidence:.0%}"
+        outcome = f"That is more than the {allowed} allowed, so {verdict.fixed} is selected"
+    return (
+        f"Planned for half of the people and judged on the others, {verdict.adaptive} gains "
+        f"{verdict.gain:.2f} in {Measure(verdict.risk, verdict.level)} over {verdict.fixed}, the "
+        f"best fixed policy (90 % between {low:.2f} and {high:.2f}). The chance that it is no "
+        f"better is {verdict.chance_worse:.0%}. {outcome}."
+    )
+
+
+def _cautions(table: WindowTable) -> list[str]:
+    notes = []
+    if not table.has_participants:
+        notes.append(
+            "The table has no participants, so each mission counts as another person. If people "
+            "played more than once, the classifier is flattered and the verdict too sure."
+        )
+    if "end" not in table.frame and table.task.endings:
+        notes.append("The table has no end column, so every short mission counts as lost.")
+    return notes

@@ -1,0 +1,45 @@
+"""Missions as sequences of situations and observations, and the moves counted in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohelm_models.arrays import Floats, Ints
+from cohelm_models.decision.classifier import UNMEASURED
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """Missions laid end to end. Each finishes by moving to the end state, as in the thesis."""
+
+    situations: Ints
+    observations: Ints
+    lengths: Ints
+
+    @property
+    def lasts(self) -> Ints:
+        return np.cumsum(self.lengths) - 1
+
+    @property
+    def firsts(self) -> Ints:
+        return self.lasts + 1 - self.lengths
+
+    def measured_steps(self) -> tuple[Ints, Ints]:
+        """The measured windows that another follows, and those that end a mission."""
+        measured = np.flatnonzero(self.observations != UNMEASURED)
+        ends = np.intersect1d(measured, self.lasts)
+        return np.setdiff1d(np.intersect1d(measured, measured - 1), ends), ends
+
+
+def transition_of(moves: Floats) -> Floats:
+    """(..., A, V, L, V, L), in which action `a` leads only to situation `a` (equation 6.7)."""
+    transition: Floats = np.einsum("...viwj,aw->...aviwj", moves, np.eye(moves.shape[-2]))
+    return transition
+
+
+def count_cells(shape: Sequence[int], *indices: Ints) -> Ints:
+    """How often each combination of indices occurs."""
+    counts = np.zeros(shape, dtype=np.int64)
+    np.add.at(counts, indices, 1)
+    return counts

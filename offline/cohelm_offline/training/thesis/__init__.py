@@ -1,0 +1,1 @@
+"""The recipe of Angelotti 2023, and the bundle made of its published tables."""

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+
+from cohelm_models.decision.factor import Factor
+from cohelm_offline.training.default.logit import _BASE_PRECISION, fit_logit, shaken
+
+
+def random_problem(seed):
+    rng = np.random.default_rng(seed)
+    cells, terms, groups, outcomes, ways = 30, *rng.integers(1, 4, 4)
+    directions = rng.normal(size=(groups, outcomes + 1, ways))
+    factor = Factor(rng.normal(size=(cells, terms)), rng.integers(groups, size=cells), directions)
+    return factor, rng.poisson(3, (cells, outcomes + 1)) * 1.0
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10_000))
+def test_newton_reaches_the_optimum_that_scipy_finds(seed):
+    factor, counts = random_problem(seed)
+    precision = np.where(np.arange(factor.size) < factor.base_size, _BASE_PRECISION, 1)
+
+    def loss(weights):
+        return precision @ weights**2 / 2 - (counts * np.log(factor.chances(weights))).sum()
+
+    assert loss(fit_logit(factor, counts)) <= minimize(loss, np.zeros(factor.size)).fun + 1e-3
+
+
+def test_shaking_doubts_only_the_effects_that_no_data_informs():
+    terms = np.array([[1.0, 0], [-1, 0], [0, 1]])
+    factor = Factor(terms, np.zeros(3, int), np.array([[[0.0], [1]]]))
+    counts = np.array([[500.0, 500], [500, 500], [0, 0]])
+    weights, rng = fit_logit(factor, counts), np.random.default_rng(0)
+    informed, unknown = np.std([shaken(factor, counts, weights, rng) for _ in range(300)], 0)[2:]
+    assert informed < 0.01
+    assert unknown == pytest.approx(1, abs=0.15)
