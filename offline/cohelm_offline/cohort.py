@@ -6,8 +6,15 @@ import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.firefighter import messages
-from cohelm_models.firefighter.body import END_S, HEIGHT_PX, START_S, WIDTH_PX, X_PX, Y_PX
-from cohelm_models.firefighter.participant import Participant
+from cohelm_models.firefighter.players.participant import Participant
+from cohelm_models.firefighter.players.physiology import (
+    END_S,
+    HEIGHT_PX,
+    START_S,
+    WIDTH_PX,
+    X_PX,
+    Y_PX,
+)
 from cohelm_models.signals.baseline import rest_edges, resting_levels
 from cohelm_models.signals.features import sensor_features
 from cohelm_models.signals.game import game_features

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.controller import Controller, Decision
 from cohelm_models.errors import CohelmError
-from cohelm_models.firefighter.dice import keys
-from cohelm_models.firefighter.participant import Participant
-from cohelm_models.firefighter.people import POLICY_STREAM, Population, population_named
+from cohelm_models.firefighter.dice import POLICY_STREAM, keys
+from cohelm_models.firefighter.players.participant import Participant
+from cohelm_models.firefighter.players.population import Population, population_named
 from cohelm_models.meta.supervision import PERSONAL
 from cohelm_models.windows import WindowTable
 from cohelm_offline.arguments import as_bundle

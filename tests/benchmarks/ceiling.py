@@ -8,8 +8,8 @@ off, so the true optimum may be higher still.
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor as Boosted
 
-from cohelm_models.firefighter.participant import Participant
-from cohelm_models.firefighter.people import population_named
+from cohelm_models.firefighter.players.participant import Participant
+from cohelm_models.firefighter.players.population import population_named
 from cohelm_offline.cohort import TASK
 from tests.benchmarks.closed_loop import NEW_PEOPLE_SEED, against, fixed_scores
 

@@ -10,8 +10,8 @@ from pomdp_py.utils.interfaces.conversion import AlphaVectorPolicy
 from sklearn.ensemble import ExtraTreesClassifier
 
 from cohelm_models.bundle import load_bundle
-from cohelm_models.firefighter.sensors import ECG_HZ, GAZE_HZ
-from cohelm_models.firefighter.sitting import Sitting
+from cohelm_models.firefighter.players.sensors import ECG_HZ, GAZE_HZ
+from cohelm_models.firefighter.players.sitting import Sitting
 from cohelm_offline.simulating import simulate
 from cohelm_offline.solving.solver import solve
 from cohelm_offline.training.planning import as_pomdp

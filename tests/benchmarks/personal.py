@@ -13,8 +13,8 @@ import numpy as np
 
 from cohelm_models.bundle import load_bundle
 from cohelm_models.decision.controller import Controller
-from cohelm_models.firefighter.participant import Participant
-from cohelm_models.firefighter.people import population_named
+from cohelm_models.firefighter.players.participant import Participant
+from cohelm_models.firefighter.players.population import population_named
 from cohelm_models.meta.supervision import Guidance, Supervision
 from cohelm_offline.cohort import TASK, Player
 from cohelm_offline.simulating import play_together

@@ -10,14 +10,14 @@ import tempfile
 import time
 
 from cohelm_models.firefighter.game import Game, Hands
-from cohelm_models.firefighter.sitting import Sitting
+from cohelm_models.firefighter.players.sitting import Sitting
 from cohelm_offline.simulating import simulate
 from tests.models.decision.toys import toy_bundle
 
 AUTO = {"mode": "auto", "alarms": "on"}
 FIRST_USE = f"""
 import time
-from cohelm_models.firefighter.sitting import Sitting
+from cohelm_models.firefighter.players.sitting import Sitting
 began = time.process_time()
 sitting = Sitting(0)
 sitting.rest(1)

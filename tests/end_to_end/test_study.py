@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from playwright.sync_api import expect
 
-from cohelm_models.firefighter.sensors import GAZE_HZ
+from cohelm_models.firefighter.players.sensors import GAZE_HZ
 from cohelm_models.journal import Decided
 from cohelm_models.study.reading import read_study
 from cohelm_offline.analysis.report import analyze

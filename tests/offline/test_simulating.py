@@ -4,7 +4,7 @@ import pytest
 
 from cohelm_models.decision.controller import Controller
 from cohelm_models.errors import CohelmError
-from cohelm_models.firefighter.sitting import Sitting
+from cohelm_models.firefighter.players.sitting import Sitting
 from cohelm_models.signals.baseline import RestMeter
 from cohelm_models.signals.cutter import WindowCutter
 from cohelm_models.signals.inputs import as_input, describe_game_stream

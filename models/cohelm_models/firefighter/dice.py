@@ -13,6 +13,10 @@ from cohelm_models.decision import chance
 from cohelm_models.errors import CohelmError
 from cohelm_models.firefighter.records import Record
 
+TRAIT_STREAM, WORLD_STREAM, PLAYER_STREAM, POLICY_STREAM = range(4)
+REST_STREAM, BODY_STREAM, SENSOR_STREAM = range(4, 7)
+"""The second step of a seed path, which keeps apart the uses of one seed."""
+
 
 class Dice(Record):
     key: int

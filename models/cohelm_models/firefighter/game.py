@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.firefighter import messages, rules
-from cohelm_models.firefighter.people import WORLD_STREAM
+from cohelm_models.firefighter.dice import WORLD_STREAM
+from cohelm_models.firefighter.original import Message
 from cohelm_models.firefighter.records import blank
 from cohelm_models.firefighter.scene import Scene, scene_of
 from cohelm_models.firefighter.tokens import EVENT_CHANNELS, NOTHING, TOKENS, Inputs
@@ -28,14 +29,6 @@ class Hands:
     keys: Sequence[str] = ()
     clicks: Sequence[str] = ()
     """Both since the last step."""
-
-
-@dataclass(frozen=True)
-class Message:
-    """One second's samples for `nodejsFloat` and `nodejsString`."""
-
-    numbers: list[float]
-    texts: list[str]
 
 
 class Game:

@@ -30,14 +30,14 @@ _LONGEST_MESSAGE = (len(_TEXT_POSITIONS) + 1) * _LONGEST_LIST
 _MARKER = re.compile("|".join(MARKERS))
 
 
-class Samples(NamedTuple):
-    """What one message puts on the game's two streams: 9 numbers and 7 quoted lists."""
+class Message(NamedTuple):
+    """One second of the game: 9 numbers for `nodejsFloat`, 7 quoted lists for `nodejsString`."""
 
     numbers: list[float]
     texts: list[str]
 
 
-def split_fields(message: str) -> Samples:
+def split_fields(message: str) -> Message:
     fields = _FIELD.findall(message)
     if len(fields) not in (_FIELD_COUNT, _FIELD_COUNT_BEFORE_2018):
         raise CohelmError(
@@ -56,7 +56,7 @@ def split_fields(message: str) -> Samples:
             numbers.append(float(field))
         except ValueError:
             raise CohelmError(f"field {position + 1} is {field[:40]!r}, not a number.") from None
-    return Samples(numbers, texts)
+    return Message(numbers, texts)
 
 
 class _Scanner:
@@ -101,7 +101,7 @@ class MessageReader(_Scanner):
         self._clock = -1  # None has been read yet.
         self._skipped_by_then = 0
 
-    def feed(self, received: bytes) -> list[Samples]:
+    def feed(self, received: bytes) -> list[Message]:
         messages = []
         for match in self._scan(received):
             self._clock = self._read_clock(match["clock"])

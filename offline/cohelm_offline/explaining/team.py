@@ -11,8 +11,8 @@ import numpy as np
 from cohelm_models.arrays import Bools, Floats
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.controller import Controller, Decision
-from cohelm_models.firefighter.participant import Participant
-from cohelm_models.firefighter.people import ABILITIES, Population, population_named
+from cohelm_models.firefighter.players.participant import Participant
+from cohelm_models.firefighter.players.population import ABILITIES, Population, population_named
 from cohelm_models.firefighter.robot import SHOT_WATER
 from cohelm_models.firefighter.world import FULL, new_world
 from cohelm_offline.arguments import as_bundle

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cohelm_models.firefighter.original import Samples
+from cohelm_models.firefighter.original import Message
 from cohelm_models.signals.game import game_features, parse_field
 from cohelm_models.task import QUIT, Task
 
@@ -19,7 +19,7 @@ class Progress:
         self.has_just_begun = False
         """Whether the last message was the first of its mission to be heard."""
 
-    def follow(self, message: Samples) -> None:
+    def follow(self, message: Message) -> None:
         numbers, texts = ([each.name for each in stream.channels] for stream in self._task.streams)
         self._numbers = dict(zip(numbers, message.numbers, strict=True))
         elapsed_s = self._task.clock.elapsed_s(self._numbers[self._task.clock.channel])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cohelm_models.firefighter.original import Samples
+from cohelm_models.firefighter.original import Message
 from cohelm_models.signals.inputs import describe_game_stream
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import Task
@@ -31,7 +31,7 @@ class Publisher:
         self._clock = task.clock
         self._stamper = Stamper()
 
-    def publish_messages(self, messages: Sequence[Samples]) -> None:
+    def publish_messages(self, messages: Sequence[Message]) -> None:
         """Messages that arrived together, just now."""
         numbers, texts = zip(*messages, strict=True)
         elapsed_s = [self._clock.elapsed_s(remaining_s) for remaining_s, *_ in numbers]

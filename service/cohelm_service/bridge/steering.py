@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cohelm_models.firefighter.original import Samples
+from cohelm_models.firefighter.original import Message
 from cohelm_models.task import Task
 from cohelm_service.bridge.config import Actions
 from cohelm_service.bridge.progress import Progress
@@ -49,7 +49,7 @@ class Steering:
         self._sent_at = -math.inf
         self._contradictions = 0
 
-    def follow(self, message: Samples) -> None:
+    def follow(self, message: Message) -> None:
         """Take note of a message from the game."""
         self._progress.follow(message)
         self._heard_at = time.monotonic()

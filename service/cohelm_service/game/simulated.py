@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cohelm_models.firefighter.sensors import ECG_HZ, GAZE_HZ
-from cohelm_models.firefighter.sitting import Samples, Sitting
+from cohelm_models.firefighter.players.sensors import ECG_HZ, GAZE_HZ
+from cohelm_models.firefighter.players.sitting import Samples, Sitting
 from cohelm_models.signals.inputs import describe_game_stream
 from cohelm_models.signals.sources import SIMULATED_SOURCE, StreamDescription
 from cohelm_models.task import firefighter_task

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import ks_2samp
 
-from cohelm_models.firefighter.people import POPULATIONS
+from cohelm_models.firefighter.players.population import POPULATIONS
 from cohelm_offline.simulating import simulate
 
 LAB_MEAN_SCORES = {"random": (17, 23), "auto-on": (23.6, 27.6), "manual-on": (20.7, 24.7)}

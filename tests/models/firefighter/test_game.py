@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from cohelm_models.errors import CohelmError
 from cohelm_models.firefighter import messages
 from cohelm_models.firefighter.game import ARROWS, CLICKS, KEYS, STEPS_MS, Game, Hands
-from cohelm_models.firefighter.participant import Participant
-from cohelm_models.firefighter.people import POPULATIONS
+from cohelm_models.firefighter.players.participant import Participant
+from cohelm_models.firefighter.players.population import POPULATIONS
 from cohelm_models.firefighter.tokens import TOKENS
 from cohelm_models.task import firefighter_task
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 
-from cohelm_models.firefighter.participant import Participant
-from cohelm_models.firefighter.people import POPULATIONS, SPANS, Population, Span
+from cohelm_models.firefighter.players.participant import Participant
+from cohelm_models.firefighter.players.population import POPULATIONS, SPANS, Population, Span
 from cohelm_models.firefighter.tokens import REMOVE_ALARM
 from cohelm_models.task import firefighter_task
 from tests.models.firefighter.fidelity import crowd_figures, lab_figures, lab_scores

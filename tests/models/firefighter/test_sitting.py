@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.firefighter.sitting import Samples, Sitting
+from cohelm_models.firefighter.players.sitting import Samples, Sitting
 
 AUTO = {"mode": "auto", "alarms": "on"}
 MANUAL = {"mode": "manual", "alarms": "on"}

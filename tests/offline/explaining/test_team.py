@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from cohelm_models.firefighter.participant import Participant
-from cohelm_models.firefighter.people import POPULATIONS
+from cohelm_models.firefighter.players.participant import Participant
+from cohelm_models.firefighter.players.population import POPULATIONS
 from cohelm_offline.explaining.attribution import attribute
 from cohelm_offline.explaining.team import PLAYERS, team_game
 from cohelm_service.cli.main import app

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohelm_models.firefighter.sitting import Sitting
+from cohelm_models.firefighter.players.sitting import Sitting
 from cohelm_models.signals.inputs import as_input
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_service.checking import verdicts

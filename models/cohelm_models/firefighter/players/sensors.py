@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.compiled import kernel
-from cohelm_models.firefighter.body import END_S, START_S, TRACKED, X_PX
 from cohelm_models.firefighter.dice import normal_at
+from cohelm_models.firefighter.players.physiology import END_S, START_S, TRACKED, X_PX
 
 ECG_HZ = 500
 GAZE_HZ = 250

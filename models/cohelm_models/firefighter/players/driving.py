@@ -4,8 +4,8 @@ import math
 
 from cohelm_models.compiled import kernel
 from cohelm_models.firefighter.dice import normal, uniform
-from cohelm_models.firefighter.mind import Mind, hesitate
-from cohelm_models.firefighter.people import Traits
+from cohelm_models.firefighter.players.mind import Mind, hesitate
+from cohelm_models.firefighter.players.population import Traits
 from cohelm_models.firefighter.robot import MANUAL_SPEED_M_S, MANUAL_TURN_RAD_S, SHOT_WATER
 from cohelm_models.firefighter.tokens import BACK, FRONT, LEFT, NOTHING, RIGHT, SPACE, Inputs
 from cohelm_models.firefighter.world import (

@@ -7,8 +7,8 @@ import numpy as np
 from cohelm_models.arrays import Floats
 from cohelm_models.compiled import kernel
 from cohelm_models.firefighter.dice import Dice, around, keys, normal, uniform
-from cohelm_models.firefighter.mind import RESTING, Mind
-from cohelm_models.firefighter.people import N_AREAS, Traits
+from cohelm_models.firefighter.players.mind import RESTING, Mind
+from cohelm_models.firefighter.players.population import N_AREAS, Traits
 from cohelm_models.firefighter.records import Record
 from cohelm_models.firefighter.world import TICK_S
 from cohelm_models.task import firefighter_task

@@ -9,14 +9,11 @@ import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.errors import CohelmError
-from cohelm_models.firefighter.dice import keys
+from cohelm_models.firefighter.dice import TRAIT_STREAM, keys
 from cohelm_models.firefighter.records import Record, blank
 from cohelm_models.task import firefighter_task
 
 N_AREAS = len(firefighter_task().areas)
-TRAIT_STREAM, WORLD_STREAM, PLAYER_STREAM, POLICY_STREAM = range(4)
-REST_STREAM, BODY_STREAM, SENSOR_STREAM = range(4, 7)
-"""The second step of a seed path, which keeps apart the uses of one seed."""
 
 
 class Traits(Record):

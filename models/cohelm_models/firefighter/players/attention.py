@@ -9,8 +9,8 @@ import math
 from cohelm_models.compiled import kernel
 from cohelm_models.firefighter import alarms
 from cohelm_models.firefighter.dice import around, normal, uniform
-from cohelm_models.firefighter.driving import drive, nothing_to_drive_for, spare_time_s
-from cohelm_models.firefighter.mind import (
+from cohelm_models.firefighter.players.driving import drive, nothing_to_drive_for, spare_time_s
+from cohelm_models.firefighter.players.mind import (
     DRIVING,
     LAPSING,
     READING_ALARM,
@@ -20,9 +20,9 @@ from cohelm_models.firefighter.mind import (
     happens,
     hesitate,
 )
-from cohelm_models.firefighter.people import Traits
+from cohelm_models.firefighter.players.population import Traits
+from cohelm_models.firefighter.players.tending import tend
 from cohelm_models.firefighter.robot import SHOT_WATER, spare_battery
-from cohelm_models.firefighter.tending import tend
 from cohelm_models.firefighter.tokens import NOTHING, REMOVE_ALARM, Inputs
 from cohelm_models.firefighter.world import FULL, NO_ALARM, TICK_S, World
 

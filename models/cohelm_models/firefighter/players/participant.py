@@ -9,18 +9,12 @@ from cohelm_models.arrays import Floats
 from cohelm_models.compiled import kernel
 from cohelm_models.errors import CohelmError
 from cohelm_models.firefighter import rules
-from cohelm_models.firefighter.body import END_S, TRACKED, Body, beat, look, settle
+from cohelm_models.firefighter.dice import BODY_STREAM, PLAYER_STREAM, REST_STREAM, WORLD_STREAM
 from cohelm_models.firefighter.messages import new_log
-from cohelm_models.firefighter.mind import RESTING, Mind, new_mind
-from cohelm_models.firefighter.people import (
-    BODY_STREAM,
-    PLAYER_STREAM,
-    REST_STREAM,
-    WORLD_STREAM,
-    Population,
-    Traits,
-)
-from cohelm_models.firefighter.player import act
+from cohelm_models.firefighter.players.attention import act
+from cohelm_models.firefighter.players.mind import RESTING, Mind, new_mind
+from cohelm_models.firefighter.players.physiology import END_S, TRACKED, Body, beat, look, settle
+from cohelm_models.firefighter.players.population import Population, Traits
 from cohelm_models.firefighter.records import Record, Records, blank
 from cohelm_models.firefighter.tokens import Inputs
 from cohelm_models.firefighter.world import (
@@ -90,7 +84,7 @@ class Participant:
         return beats_s[np.searchsorted(beats_s, time_s) :]
 
     def fixations_since(self, time_s: float) -> Floats:
-        """Rows in the columns that `body` names, from the last one that had ended by then."""
+        """Rows in the columns that `physiology` names, from the last one that had ended by then."""
         fixations = self._fixations[: self._seat.n_fixations]
         return fixations[max(int(np.searchsorted(fixations[:, END_S], time_s)) - 1, 0) :]
 

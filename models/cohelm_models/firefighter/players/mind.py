@@ -2,7 +2,7 @@
 
 from cohelm_models.compiled import kernel
 from cohelm_models.firefighter.dice import Dice, around, keys, normal, uniform
-from cohelm_models.firefighter.people import Traits
+from cohelm_models.firefighter.players.population import Traits
 from cohelm_models.firefighter.records import Record, blank
 from cohelm_models.firefighter.world import NO_ALARM, NOWHERE, TICK_S
 

@@ -8,11 +8,17 @@ from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.firefighter import messages
-from cohelm_models.firefighter.dice import keys
-from cohelm_models.firefighter.participant import TICKS_PER_S, Participant
-from cohelm_models.firefighter.people import SENSOR_STREAM, population_named
+from cohelm_models.firefighter.dice import SENSOR_STREAM, keys
+from cohelm_models.firefighter.players.participant import TICKS_PER_S, Participant
+from cohelm_models.firefighter.players.population import population_named
+from cohelm_models.firefighter.players.sensors import (
+    BEAT_REACH_S,
+    ECG_HZ,
+    GAZE_HZ,
+    render_ecg,
+    render_gaze,
+)
 from cohelm_models.firefighter.scene import Scene, scene_of
-from cohelm_models.firefighter.sensors import BEAT_REACH_S, ECG_HZ, GAZE_HZ, render_ecg, render_gaze
 from cohelm_models.firefighter.world import TICK_MS
 
 

@@ -2,8 +2,8 @@
 
 from cohelm_models.compiled import kernel
 from cohelm_models.firefighter.dice import uniform
-from cohelm_models.firefighter.mind import Mind, delay_s
-from cohelm_models.firefighter.people import Traits
+from cohelm_models.firefighter.players.mind import Mind, delay_s
+from cohelm_models.firefighter.players.population import Traits
 from cohelm_models.firefighter.tank import OPENING, OPENING_HALF_WIDTH, PERIOD_MS, open_leaks
 from cohelm_models.firefighter.tokens import FIRST_LEAK, MINUS, NOTHING, PLUS, PUSH, WRENCH, Inputs
 from cohelm_models.firefighter.world import N_LEAKS, World
