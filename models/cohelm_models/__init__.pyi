@@ -2,6 +2,8 @@ from .bundle import Bundle as Bundle
 from .bundle import load_bundle as load_bundle
 from .decision.controller import Controller as Controller
 from .errors import CohelmError as CohelmError
+from .meta.supervision import Guidance as Guidance
+from .meta.supervision import Supervision as Supervision
 from .signals.registry import register_meter as register_meter
 from .signals.sources import StreamDescription as StreamDescription
 from .task import Task as Task
