@@ -33,7 +33,7 @@ class Bench:
             rest={"hr_bpm": 55.0, "sdnn_ms": 10.0},
             task=TASK,
         )
-        controller = Controller(TASK, policy, bundle, started.seed, without)
+        controller = self.controller = Controller(TASK, policy, bundle, started.seed, without)
         self.mission = Mission(started, controller, self, Recorder(path), self.journal.append, 0.0)
         for source in (HEART, TEXTS, NUMBERS):
             self.mission.attach(source, source.description.to_xml())

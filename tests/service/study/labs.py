@@ -1,6 +1,7 @@
 """A study's real runner, log and database over a simulated person, with missions of one window."""
 
 from contextlib import closing, contextmanager
+from functools import cache
 
 import numpy as np
 
@@ -41,17 +42,23 @@ def short_study(template="collection", **settings):
     return study_from(template_text(template, 10, pilot=True, **settings))
 
 
+@cache
+def demo_bundle():
+    """One for all tests, since each copy has to plan in its posterior models again."""
+    return load_shelved("demo")
+
+
 @contextmanager
-def lab(folder, study=None):
+def lab(folder, study=None, supervision=None):
     """With no study, it opens the folder's again."""
     with closing(Store(folder)) as store:
         rig = Rig(folder, store)
         rig.seat(3)
         study_now = study or Logbook(folder).state.study
-        shelved = load_shelved("demo") if len(study_now.conditions) > 1 else None
+        shelved = None if {*study_now.conditions.values()} == {"random"} else demo_bundle()
         runner = Runner(Logbook(folder, durable=False), rig, shelved)
         if study:
-            runner.record(frozen_as(study, rig.task, shelved, folder))
+            runner.record(frozen_as(study, rig.task, shelved, folder, supervision))
         runner.catch_up()
         yield runner
 
