@@ -1,5 +1,5 @@
 from .analysis.report import analyze as analyze
-from .exporting.dataset import export as export
+from .exporting.export import export as export
 from .importing.sources import import_windows as import_windows
 from .replaying import replay as replay
 from .selection.evaluation import evaluate as evaluate

@@ -16,9 +16,10 @@ from cohelm_models.meta.supervision import PERSONAL, SUPERVISED, Guidance
 from cohelm_models.task import Task, firefighter_task
 from cohelm_models.windows import WindowTable
 from cohelm_offline.arguments import as_bundle
+from cohelm_offline.importing.joining import Found, join_windows
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission
-from cohelm_offline.importing.sources import Found, join_windows, read_sources
+from cohelm_offline.importing.sources import read_sources
 
 _Step = tuple[int, Mapping[str, str], Mapping[str, float], Guidance]
 _Row = dict[str, Any]

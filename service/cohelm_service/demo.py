@@ -16,8 +16,8 @@ from cohelm_service.api.service import Service, running_service
 from cohelm_service.game.process import GameProcess
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.status import Status
+from cohelm_service.rehearsal.daemon_faults import DaemonFaults
 from cohelm_service.rehearsal.faults import STREAM_FAULTS, Fault
-from cohelm_service.rehearsal.sabotage import Saboteur
 from cohelm_service.streams.lsl import SESSION_VARIABLE
 
 SIMULATED_PARTICIPANT = "simulated"
@@ -52,9 +52,9 @@ class Demo:
         else:
             say("Open the game's page. The mission starts when you say there that you are ready.")
         seed = self.seed
-        with closing(Saboteur(self.service, self.faults, self.game.restart, say)) as saboteur:
+        with closing(DaemonFaults(self.service, self.faults, self.game.restart, say)) as faults:
             while True:
-                saboteur.strike_if_due()
+                faults.strike_if_due()
                 report = self.game.poll() or {}
                 if "game" in report:
                     say(f"Game:    {report['game']}")

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pyxdf
 
-from cohelm_offline.importing.sources import import_windows, read_recording
+from cohelm_offline.importing.reading import read_recording
+from cohelm_offline.importing.sources import import_windows
 
 MISSIONS = 72
 

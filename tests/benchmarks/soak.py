@@ -16,7 +16,7 @@ import psutil
 
 from cohelm_models.journal import Acknowledged, Decided
 from cohelm_models.task import firefighter_task
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.reading import read_recording
 from cohelm_service import GameClient
 from cohelm_service.game.host import Host
 from cohelm_service.game.simulated import SimulatedGame

@@ -8,7 +8,7 @@ import pyxdf
 
 from cohelm_models.journal import Decided
 from cohelm_models.signals.sources import SIMULATED_SOURCE
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.reading import read_recording
 from tests.processes import COHELM, serving, started, wait_until
 from tests.service.game.driving import NEAR_FIRE_SEED, NEAR_TREE, approach, pose, pose_at_rest
 

@@ -5,7 +5,7 @@ import pyxdf
 from cohelm_models.bundle import load_bundle
 from cohelm_models.journal import Decided
 from cohelm_offline.builtin import demo_fingerprint
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.reading import read_recording
 from tests.processes import replayed, result_of, run
 
 

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from cohelm_models.journal import Decided
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.reading import read_recording
 from cohelm_offline.replaying import replay
 from tests.processes import result_of, run, serving, started, wait_until
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.reading import read_recording
 from tests.interrupts import after, interrupted
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from cohelm_models.signals.sources import StreamDescription
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.reading import read_recording
 from cohelm_offline.replaying import replay
 from cohelm_service import GameClient
 from cohelm_service.streams.lsl import local_clock_s, lsl

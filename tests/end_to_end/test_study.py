@@ -11,8 +11,8 @@ from cohelm_models.firefighter.players.sensors import GAZE_HZ
 from cohelm_models.journal import Decided
 from cohelm_models.study.reading import read_study
 from cohelm_offline.analysis.report import analyze
-from cohelm_offline.exporting.dataset import export
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.exporting.export import export
+from cohelm_offline.importing.reading import read_recording
 from tests.end_to_end.pages import Console, fill_in, held_mid_mission, same_addresses
 from tests.processes import serving, started, wait_until
 

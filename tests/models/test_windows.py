@@ -11,7 +11,7 @@ from cohelm_models.formats import tables
 from cohelm_models.task import firefighter_task
 from cohelm_models.windows import WindowTable
 from cohelm_models.windows.reading import read_windows
-from cohelm_service.cli.data import simulate
+from cohelm_service.cli.simulate import simulate
 
 CLEAN = """participant,mission,window,mode,alarms,HRn,fires,dtank,end
 p1,a,0,manual,on,1.5,0,-2.778,time

@@ -11,7 +11,8 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.formats.tables import write_table
 from cohelm_models.windows.reading import read_windows
 from cohelm_offline.importing.missions import cut_mission
-from cohelm_offline.importing.sources import import_windows, read_recording
+from cohelm_offline.importing.reading import read_recording
+from cohelm_offline.importing.sources import import_windows
 from cohelm_offline.replaying import replay
 from cohelm_offline.simulating import simulate
 from tests.offline.importing.studies import study, write_xdf

@@ -80,11 +80,3 @@ def _basis(quantiles: Floats, rng: np.random.Generator) -> Floats:
     # The sines are nearly collinear, and their rounding errors would fit anything.
     directions, sizes, _ = np.linalg.svd(sines - sines.mean(axis=0), full_matrices=False)
     return np.asarray(directions[:, sizes > _RANK_TOLERANCE * sizes[0]])
-
-
-def cronbach_alpha(ratings: Floats) -> float:
-    """Of keyed ratings (answers, items). NaN for one item, or totals that never vary."""
-    answers, items = ratings.shape
-    if items < 2 or answers < 2 or not (total := ratings.sum(axis=1).var(ddof=1)):
-        return nan
-    return float(items / (items - 1) * (1 - ratings.var(axis=0, ddof=1).sum() / total))

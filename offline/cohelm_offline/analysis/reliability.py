@@ -5,13 +5,21 @@ from math import nan
 import numpy as np
 import pandas as pd
 
+from cohelm_models.arrays import Floats
 from cohelm_models.study.forms import OVERALL
 from cohelm_offline.analysis.dataset import Dataset, Row
-from cohelm_offline.analysis.dependence import cronbach_alpha
 from cohelm_offline.analysis.ranks import too_few
 
 POOLED = "(all)"
 """No condition can have this name."""
+
+
+def cronbach_alpha(ratings: Floats) -> float:
+    """Of keyed ratings (answers, items). NaN for one item, or totals that never vary."""
+    answers, items = ratings.shape
+    if items < 2 or answers < 2 or not (total := ratings.sum(axis=1).var(ddof=1)):
+        return nan
+    return float(items / (items - 1) * (1 - ratings.var(axis=0, ddof=1).sum() / total))
 
 
 def reliability(data: Dataset) -> pd.DataFrame:

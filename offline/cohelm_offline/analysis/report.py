@@ -8,25 +8,25 @@ import pandas as pd
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.formats.tables import write_table
-from cohelm_offline.analysis import findings
-from cohelm_offline.analysis.accounting import exclusions, flow, methods
 from cohelm_offline.analysis.comparisons import Comparison
-from cohelm_offline.analysis.controller import controller
 from cohelm_offline.analysis.dataset import Dataset
-from cohelm_offline.analysis.figures import Figures
 from cohelm_offline.analysis.results import Results
-from cohelm_offline.analysis.wording import overview, verdict
+from cohelm_offline.analysis.sections import outcomes
+from cohelm_offline.analysis.sections.accounting import exclusions, flow, methods
+from cohelm_offline.analysis.sections.controller import controller
+from cohelm_offline.analysis.sections.figures import Figures
+from cohelm_offline.analysis.sections.wording import overview, verdict
 from cohelm_offline.folders import creating, destination
 from cohelm_offline.pages import Block, Facts, Notice, Page, Section
 
 REPORT_FILE = "report.html"
 _SECTIONS = (
-    findings.scores,
-    findings.forms,
-    findings.changes,
-    findings.physiology,
-    findings.gaze,
-    findings.order,
+    outcomes.scores,
+    outcomes.forms,
+    outcomes.changes,
+    outcomes.physiology,
+    outcomes.gaze,
+    outcomes.order,
     controller,
 )
 _NOTICES = {

@@ -13,10 +13,10 @@ import pandas as pd
 from cohelm_models.arrays import Floats
 from cohelm_models.signals.devices import Device, channel_at, gaze_layout
 from cohelm_models.task import Task
-from cohelm_offline.analysis.events import beats_in, fixations_in
 from cohelm_offline.exporting.sampling import grid_of
 from cohelm_offline.exporting.writing import write_json, write_samples, write_tsv
-from cohelm_offline.importing.casting import Part
+from cohelm_offline.importing.events import beats_in, fixations_in
+from cohelm_offline.importing.roles import StreamInRole
 
 _EYE = {
     "PhysioType": "eyetrack",
@@ -46,7 +46,7 @@ class Place:
     """On the recorder's clock."""
 
 
-def write_sensors(parts: Sequence[Part], place: Place) -> None:
+def write_sensors(parts: Sequence[StreamInRole], place: Place) -> None:
     seen: Counter[str] = Counter()
     for part in parts:
         if not (device := part.device):
@@ -95,7 +95,7 @@ def _described(columns: dict[str, _Column]) -> dict[str, Any]:
     }
 
 
-def _columns(part: Part, device: Device, task: Task) -> dict[str, _Column]:
+def _columns(part: StreamInRole, device: Device, task: Task) -> dict[str, _Column]:
     """What cohelm read, under the names that BIDS gives it, then the stream's other channels."""
     description, values = part.stream.description, part.stream.values.astype(float)
     labels, units = dict(enumerate(description.labels)), dict(enumerate(description.units))
@@ -115,7 +115,7 @@ def _columns(part: Part, device: Device, task: Task) -> dict[str, _Column]:
     return _on_screen(x, y, task) | (channels if len(channels) > 2 else {})
 
 
-def _events(part: Part, place: Place) -> dict[str, _Column]:
+def _events(part: StreamInRole, place: Place) -> dict[str, _Column]:
     """Empty if there are none. Windows line up with the mission's, as they did live."""
     task, times_s = place.task, part.stream.times_s
     before = math.floor((times_s[0] + part.stream.period_s - place.zero_s) / task.window_s)

@@ -12,9 +12,9 @@ from cohelm_offline.analysis.dataset import Dataset
 from cohelm_offline.exporting.names import Names
 from cohelm_offline.exporting.physio import Place, write_sensors
 from cohelm_offline.exporting.sharing import SharedRecording
-from cohelm_offline.importing.casting import Part, cast_streams
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.recording import rejoined
+from cohelm_offline.importing.roles import StreamInRole, assign_roles
 from cohelm_offline.importing.xdf_files import read_xdf
 
 DERIVATIVES = Path("derivatives", "cohelm")
@@ -39,29 +39,31 @@ class RunWriter:
             shutil.copyfile(source, copy)
         try:
             recording = read_xdf(source)
-            cast = cast_streams(recording, self._lab)
+            assigned = assign_roles(recording, self._lab)
         except CohelmError:
             return f"{name} has no signals: its recording cannot be read."
-        parts = list(_whole(cast.parts))
+        parts = list(_whole(assigned.parts))
         journal = self._data.journals.get(run.id, [])
         starts_s = (entry.start_s for entry in journal if isinstance(entry, Decided))
         zero_s = next(starts_s, recording.origin_s)
         if shared := SharedRecording(recording, self._names) if self._shareable else None:
             parts, zero_s = list(map(shared.part, parts)), shared.time_of(zero_s)
         raw, derived = (self._root / each / subject / "beh" for each in (".", DERIVATIVES))
-        write_sensors(parts, Place(raw, derived, name, cast.task, zero_s))
+        write_sensors(parts, Place(raw, derived, name, assigned.task, zero_s))
         if recording.damaged:
             # Written anew, it would look whole, and a replay would count its samples wrongly.
             return f"The recording of {name} is damaged{', and has no XDF here' * self._shareable}."
         if shared:
-            shared.write(copy, cast.task, self._lab.devices)
+            shared.write(copy, assigned.task, self._lab.devices)
         if recording.notes:
             return f"The recording of {name} is cut off or was repaired. All that was read is here."
         return None
 
 
-def _whole(parts: list[Part]) -> Iterator[Part]:
+def _whole(parts: list[StreamInRole]) -> Iterator[StreamInRole]:
     """A sensor that dropped out and came back gives one file."""
     sensors = sorted((part for part in parts if part.device), key=lambda part: part.role)
     for (role, device), own in groupby(sensors, lambda part: (part.role, part.device)):
-        yield from (Part(role, stream, device) for stream in rejoined(each.stream for each in own))
+        yield from (
+            StreamInRole(role, stream, device) for stream in rejoined(each.stream for each in own)
+        )

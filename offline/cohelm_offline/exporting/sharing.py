@@ -25,10 +25,10 @@ from cohelm_models.signals.devices import Device
 from cohelm_models.signals.inputs import as_input
 from cohelm_models.signals.sources import SIMULATED_SOURCE, StreamDescription
 from cohelm_models.task import Task
-from cohelm_offline.analysis.picking import pick_streams
 from cohelm_offline.exporting.names import Names
-from cohelm_offline.importing.casting import Part
 from cohelm_offline.importing.recording import Recording, TimedStream
+from cohelm_offline.importing.roles import StreamInRole
+from cohelm_offline.importing.xdf_files import pick_streams
 
 NO_DATE = "1900-01-01T00:00:00+00:00"
 _ANOTHER_CLOCK_S = 1e6
@@ -53,9 +53,9 @@ class SharedRecording:
     def time_of(self, time_s: float) -> float:
         return float(self._shifted(np.array([time_s]))[0])
 
-    def part(self, part: Part) -> Part:
+    def part(self, part: StreamInRole) -> StreamInRole:
         stream = self._stream(part.stream, part.role)
-        return Part(part.role, stream, part.device and _shared_device(part.device))
+        return StreamInRole(part.role, stream, part.device and _shared_device(part.device))
 
     def write(self, path: Path, task: Task, devices: Sequence[Device]) -> None:
         roles = {each.stream_id: each.role for each in self._recording.entries(StreamAttached)}

@@ -13,13 +13,13 @@ from cohelm_models.signals.heart_meters import HeartMeter
 from cohelm_models.signals.own_meter import OwnMeter
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import Task
-from cohelm_offline.importing.casting import Cast, Part, cast_streams
 from cohelm_offline.importing.clocks import LONGEST_PAUSE_S
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission, cut_missions
+from cohelm_offline.importing.reading import describe_meter_faults, describe_reading, read_recording
 from cohelm_offline.importing.recording import Recording, TimedStream
 from cohelm_offline.importing.rests import marks_rests
-from cohelm_offline.importing.sources import describe_meter_faults, describe_reading, read_recording
+from cohelm_offline.importing.roles import StreamInRole, StreamRoles, assign_roles
 
 _ALWAYS_LISTED = ("start_s", "end_s", "hr_bpm", "rmssd_ms", "sdnn_ms")
 _ROUNDING_S = 0.001
@@ -53,32 +53,36 @@ class Measured:
 def measure_recording(path: Path | str, lab: Lab | None = None) -> Measured:
     """Windows follow the game's clock, or else start at the file's first sample."""
     recording = read_recording(path)
-    cast = cast_streams(recording, lab or Lab())
-    missions = [mission for mission in cut_missions(recording, cast) if mission.windows]
-    notes = list(describe_reading(recording, cast, missions))
-    windows = _mission_windows(missions) if missions else _plain_windows(recording, cast, notes)
+    assigned = assign_roles(recording, lab or Lab())
+    missions = [mission for mission in cut_missions(recording, assigned) if mission.windows]
+    notes = list(describe_reading(recording, assigned, missions))
+    windows = _mission_windows(missions) if missions else _plain_windows(recording, assigned, notes)
     windows = windows.reindex(columns=list(dict.fromkeys((*_ALWAYS_LISTED, *windows))))
-    rows = [row for part in cast.playing("gaze") for row in _fixations(recording, cast.task, part)]
+    rows = [
+        row
+        for part in assigned.playing("gaze")
+        for row in _fixations(recording, assigned.task, part)
+    ]
     fixations = pd.DataFrame(rows, columns=["start_s", "end_s", "x", "y"], dtype=float)
     for table in (windows, fixations):
         table[["start_s", "end_s"]] = (table[["start_s", "end_s"]] - recording.origin_s).round(6)
     fixations["start_s"] = fixations["start_s"].clip(lower=0)
 
     markers = marks_rests(recording) if missions and not recording.started else set()
-    used = [_use_of(part) for part in cast.parts]
+    used = [_use_of(part) for part in assigned.parts]
     used += [StreamUse(name, "markers", "the start and end of rests") for name in sorted(markers)]
     return Measured(
         windows,
         fixations,
         list(dict.fromkeys(used)),
-        [(stream, reason) for stream, reason in cast.left_out if stream.name not in markers],
+        [(stream, reason) for stream, reason in assigned.left_out if stream.name not in markers],
         recording.simulated,
         tuple(notes),
-        cast.task,
+        assigned.task,
     )
 
 
-def _use_of(part: Part) -> StreamUse:
+def _use_of(part: StreamInRole) -> StreamUse:
     name = part.stream.description.name
     if part.device:
         return StreamUse(name, part.role, part.device.name)
@@ -94,15 +98,15 @@ def _mission_windows(missions: list[RecordedMission]) -> pd.DataFrame:
     )
 
 
-def _plain_windows(recording: Recording, cast: Cast, notes: list[str]) -> pd.DataFrame:
+def _plain_windows(recording: Recording, assigned: StreamRoles, notes: list[str]) -> pd.DataFrame:
     """The failures of a lab's own meters are added to `notes`."""
     streams = [stream.timed for stream in recording.streams.values() if len(stream.timed.times_s)]
     ends_s = [stream.times_s.max() + stream.period_s for stream in streams]
-    ends_s += [part.stream.times_s.max() + _usual_step_s(part.stream) for part in cast.parts]
-    window_s = cast.task.window_s
+    ends_s += [part.stream.times_s.max() + _usual_step_s(part.stream) for part in assigned.parts]
+    window_s = assigned.task.window_s
     starts_s = _window_starts_s(streams, recording.origin_s, window_s)
     whole = starts_s + window_s <= max(ends_s, default=0.0) + _ROUNDING_S
-    meters = [meter for part in cast.parts if (meter := _filled_meter(part, cast.task))]
+    meters = [meter for part in assigned.parts if (meter := _filled_meter(part, assigned.task))]
     rows, faults = [], []
     for start_s in starts_s[whole].tolist():
         rows.append(row := {"start_s": start_s, "end_s": start_s + window_s})
@@ -114,7 +118,7 @@ def _plain_windows(recording: Recording, cast: Cast, notes: list[str]) -> pd.Dat
     return pd.DataFrame(rows, dtype=float)
 
 
-def _fixations(recording: Recording, task: Task, part: Part) -> list[tuple[float, ...]]:
+def _fixations(recording: Recording, task: Task, part: StreamInRole) -> list[tuple[float, ...]]:
     """All of them, between missions and after the last whole window too."""
     meter = _filled_meter(part, task)
     by_start: dict[float, tuple[float, ...]] = {}
@@ -127,7 +131,7 @@ def _fixations(recording: Recording, task: Task, part: Part) -> list[tuple[float
     return list(by_start.values())
 
 
-def _filled_meter(part: Part, task: Task) -> HeartMeter | GazeMeter | OwnMeter | None:
+def _filled_meter(part: StreamInRole, task: Task) -> HeartMeter | GazeMeter | OwnMeter | None:
     if part.device is None:
         return None
     meter = open_meter(part.device, part.stream.description, task)

@@ -12,10 +12,10 @@ from cohelm_models.journal import Decided, Ended, Overridden, Started, StreamAtt
 from cohelm_models.signals.cutter import Window, WindowCutter
 from cohelm_models.signals.inputs import Input
 from cohelm_models.task import QUIT, Task
-from cohelm_offline.importing.casting import Cast, cast_streams
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.recording import Recording, TimedStream, rejoined
 from cohelm_offline.importing.rests import Span, measure_rest, rest_before
+from cohelm_offline.importing.roles import StreamRoles, assign_roles
 from cohelm_offline.importing.splitting import share_of_mission, split_missions
 
 
@@ -60,31 +60,31 @@ class RecordedMission:
 
 def cut_mission(recording: Recording, lab: Lab | None = None) -> RecordedMission:
     """The mission of a file that holds one."""
-    missions = cut_missions(recording, cast_streams(recording, lab or Lab()))
+    missions = cut_missions(recording, assign_roles(recording, lab or Lab()))
     if len(missions) != 1:
         raise CohelmError(f"{recording.path} holds {len(missions)} missions, not one.")
     return missions[0]
 
 
-def cut_missions(recording: Recording, cast: Cast) -> list[RecordedMission]:
+def cut_missions(recording: Recording, assigned: StreamRoles) -> list[RecordedMission]:
     """Every mission in the file, in order. One that was over in seconds has no windows."""
     started = recording.started
     if started and not recording.damaged:
         return [_as_it_ran(recording, started)]
-    clocks = mission_clocks(cast)
+    clocks = mission_clocks(assigned)
     if started:
-        return [_from_what_is_left(recording, started, cast, clock) for clock in clocks[:1]]
-    missions = [_from_streams_alone(recording, cast, clock) for clock in clocks]
+        return [_from_what_is_left(recording, started, assigned, clock) for clock in clocks[:1]]
+    missions = [_from_streams_alone(recording, assigned, clock) for clock in clocks]
     if len(missions) > 1:
         digits = len(str(len(missions)))
         return [replace(m, name=f"{m.name}-{at:0{digits}}") for at, m in enumerate(missions, 1)]
     return missions
 
 
-def mission_clocks(cast: Cast) -> list[TimedStream]:
+def mission_clocks(assigned: StreamRoles) -> list[TimedStream]:
     """For each mission, its messages on the stream that carries the game's clock."""
-    clocks = rejoined(part.stream for part in cast.playing(cast.task.clock_stream.name))
-    return split_missions(clocks[0], cast.task) if clocks else []
+    clocks = rejoined(part.stream for part in assigned.playing(assigned.task.clock_stream.name))
+    return split_missions(clocks[0], assigned.task) if clocks else []
 
 
 def _as_it_ran(recording: Recording, started: Started) -> RecordedMission:
@@ -157,10 +157,10 @@ def _is_same(now: float | None, then: float | None) -> bool:
 
 
 def _from_what_is_left(
-    recording: Recording, started: Started, cast: Cast, clock: TimedStream
+    recording: Recording, started: Started, assigned: StreamRoles, clock: TimedStream
 ) -> RecordedMission:
     """A damaged file no longer says which samples each decision had, so windows get them all."""
-    windows, shown_end = _cut(cast, clock, started.rest)
+    windows, shown_end = _cut(assigned, clock, started.rest)
     decisions = {decision.window: decision for decision in recording.entries(Decided)}
     applied, expected = [], started.task.start_settings
     for window in windows:
@@ -183,11 +183,13 @@ def _from_what_is_left(
     )
 
 
-def _from_streams_alone(recording: Recording, cast: Cast, clock: TimedStream) -> RecordedMission:
-    task = cast.task
+def _from_streams_alone(
+    recording: Recording, assigned: StreamRoles, clock: TimedStream
+) -> RecordedMission:
+    task = assigned.task
     rest = rest_before(recording, task, clock.times_s[0])
-    levels = measure_rest(cast, rest) if rest else {}
-    windows, end = _cut(cast, clock, levels)
+    levels = measure_rest(assigned, rest) if rest else {}
+    windows, end = _cut(assigned, clock, levels)
     # Through a gap in the game's stream, the last settings seen are the best guess.
     settings = {name: each.values[0] for name, each in task.settings.items() if each.channel}
     applied = [settings := settings | window.reported for window in windows]
@@ -195,7 +197,7 @@ def _from_streams_alone(recording: Recording, cast: Cast, clock: TimedStream) ->
     unmeasured = [
         name
         for name, feature in task.features.items()
-        if feature.minus_rest and cast.playing(feature.source) and feature.of not in levels
+        if feature.minus_rest and assigned.playing(feature.source) and feature.of not in levels
     ]
     cause = "The rest before it was too poor" if rest else "No rest is marked before it"
     notes = [f"{cause}, so {' and '.join(unmeasured)} are unmeasured."] if unmeasured else []
@@ -216,12 +218,14 @@ def _from_streams_alone(recording: Recording, cast: Cast, clock: TimedStream) ->
     )
 
 
-def _cut(cast: Cast, clock: TimedStream, rest: Mapping[str, float]) -> tuple[list[Window], str]:
+def _cut(
+    assigned: StreamRoles, clock: TimedStream, rest: Mapping[str, float]
+) -> tuple[list[Window], str]:
     """The windows of the mission with these messages, and the end that the last one shows."""
-    task = cast.task
+    task = assigned.task
     span = Span(clock.times_s[0], clock.times_s[-1])
     cutter = WindowCutter(task, rest)
-    for part in cast.parts:
+    for part in assigned.parts:
         is_clock = part.role == task.clock_stream.name
         stream = clock if is_clock else share_of_mission(part.stream, task, span)
         cutter.attach(part.source)

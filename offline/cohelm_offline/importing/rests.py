@@ -7,8 +7,8 @@ from typing import NamedTuple
 from cohelm_models.signals.baseline import RestMeter, resting_roles
 from cohelm_models.signals.tracks import SensorTrack
 from cohelm_models.task import Task
-from cohelm_offline.importing.casting import Cast
 from cohelm_offline.importing.recording import Recording
+from cohelm_offline.importing.roles import StreamRoles
 
 REST_BEGINS, REST_ENDS = "restBegin", "restEnd"
 MARKER_JITTER_S = 1.0
@@ -37,13 +37,13 @@ def rest_before(recording: Recording, task: Task, time_s: float) -> Span | None:
     return rest
 
 
-def measure_rest(cast: Cast, rest: Span) -> dict[str, float]:
+def measure_rest(assigned: StreamRoles, rest: Span) -> dict[str, float]:
     """The resting levels, over as many whole windows as the rest lasted."""
-    window_s = cast.task.window_s
+    window_s = assigned.task.window_s
     windows = max(1, math.floor((rest.end_s - rest.start_s + MARKER_JITTER_S) / window_s))
-    task = cast.task.model_copy(update={"rest_s": windows * window_s})
+    task = assigned.task.model_copy(update={"rest_s": windows * window_s})
     levels: dict[str, float] = {}
-    for part in cast.parts:
+    for part in assigned.parts:
         stream = part.stream.during(rest.start_s, rest.end_s + window_s)
         # The meter starts with its first sample: a late sensor would take it beyond the rest.
         in_time = len(stream.times_s) and stream.times_s[0] < rest.start_s + window_s / 2

@@ -1,28 +1,22 @@
 """Whatever a researcher points at, gathered into one window table."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-import pandas as pd
-
 from cohelm_models.errors import CohelmError
 from cohelm_models.formats.tables import WORKBOOK_SUFFIXES
-from cohelm_models.formats.xdf import MAGIC
 from cohelm_models.windows import WindowTable
 from cohelm_models.windows.reading import read_windows
-from cohelm_offline.importing.casting import Cast, cast_streams
-from cohelm_offline.importing.finding import find_files
+from cohelm_offline.importing.joining import Found, join_windows
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission, cut_missions
-from cohelm_offline.importing.record_files import read_record_file
-from cohelm_offline.importing.recording import Recording
+from cohelm_offline.importing.reading import describe_reading, read_recording
 from cohelm_offline.importing.remeasuring import is_outdated, under_task
-from cohelm_offline.importing.xdf_files import XDF_SUFFIXES, read_xdf
+from cohelm_offline.importing.roles import assign_roles
+from cohelm_offline.importing.source_files import find_files
 
-Found: TypeAlias = tuple[Path, RecordedMission | WindowTable]
 Progress: TypeAlias = Callable[[int, int], None]
 
 _TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
@@ -31,14 +25,6 @@ _SENSOR_TYPES = ("ecg", "gaze", "rr", "ibi")
 
 def is_table(path: Path) -> bool:
     return path.suffix.lower() in _TABLE_SUFFIXES
-
-
-def read_recording(path: Path | str) -> Recording:
-    """An XDF file, or a record file of the original game."""
-    path = Path(path)
-    with path.open("rb") as file:
-        is_xdf = file.read(len(MAGIC)) == MAGIC or path.name.lower().endswith(XDF_SUFFIXES)
-    return read_xdf(path) if is_xdf else read_record_file(path)
 
 
 def import_windows(
@@ -88,66 +74,28 @@ def read_sources(
     return found, notes
 
 
-def describe_reading(
-    recording: Recording, cast: Cast, missions: Sequence[RecordedMission]
-) -> Iterator[str]:
-    """What was lost, repaired or doubtful."""
-    yield from recording.notes
-    yield from cast.doubts()
-    for mission in missions:
-        prefix = f"Mission {mission.name}: " * (len(missions) > 1)
-        yield from (prefix + note for note in mission.notes if mission.windows)
-    yield from describe_meter_faults(
-        [fault for mission in missions for window in mission.windows for fault in window.faults]
-    )
-
-
-def describe_meter_faults(faults: Sequence[str]) -> list[str]:
-    if not faults:
-        return []
-    return [f"{faults[0]} Windows left unmeasured by a meter's failure: {len(faults):,}."]
-
-
-def join_windows(found: Sequence[Found], notes: Sequence[str] = ()) -> WindowTable:
-    parts = [(p, each.frame if isinstance(each, WindowTable) else each.rows()) for p, each in found]
-    task = max((content.task for _, content in found), key=lambda each: len(each.settings))
-    _check_one_task(found)
-    _check_missions_differ(parts)
-    for column in task.settings:
-        _check_all_or_none_have(column, parts)
-    frame = pd.concat([frame for _, frame in parts], ignore_index=True)
-    if "participant" in frame and frame["participant"].isna().any():
-        frame["participant"] = frame["participant"].fillna(frame["mission"])
-        notes = [*notes, "Missions without a participant code each count as a participant."]
-    if "simulated" in frame:
-        frame["simulated"] = frame["simulated"].eq(True)
-    optional = [name for name in task.features if name in frame and name != task.reward]
-    never_measured = [name for name in optional if frame[name].isna().all()]
-    return WindowTable.from_frame(frame.drop(columns=never_measured), task, notes)
-
-
 def _read_missions(path: Path, lab: Lab) -> tuple[list[RecordedMission], list[str]]:
     recording = read_recording(path)
     if recording.started and lab.remeasure:
         recording = under_task(recording, recording.started, lab)
-    cast = cast_streams(recording, lab)
-    missions = cut_missions(recording, cast)
-    notes = list(describe_reading(recording, cast, missions))
-    if is_outdated(cast.task, lab.task):
+    assigned = assign_roles(recording, lab)
+    task, missions = assigned.task, cut_missions(recording, assigned)
+    notes = list(describe_reading(recording, assigned, missions))
+    if is_outdated(task, lab.task):
         notes.append(
             "Measured by the task that it carries, whose features or meters are not today's. "
             "`cohelm import --remeasure` uses today's."
         )
-    types = {*_SENSOR_TYPES, *(own.stream_type.lower() for own in cast.task.meters.values())}
+    types = {*_SENSOR_TYPES, *(own.stream_type.lower() for own in task.meters.values())}
     notes += [
         f"Left out the stream {stream.name}: {reason}."
-        for stream, reason in cast.left_out
-        if stream.type.lower() in types or any(stream.name == s.name for s in cast.task.streams)
+        for stream, reason in assigned.left_out
+        if stream.type.lower() in types or any(stream.name == s.name for s in task.streams)
     ]
     if not missions:
         notes.append(
-            f"Left out, as no game stream ({cast.task.clock_stream.name}) runs in it. If its task "
-            f"is not {cast.task.name}, give the task's file as --task."
+            f"Left out, as no game stream ({task.clock_stream.name}) runs in it. If its task "
+            f"is not {task.name}, give the task's file as --task."
         )
     notes += [
         f"Left out mission {mission.name}, which ends before its first window does."
@@ -167,44 +115,3 @@ def _credited(content: RecordedMission | WindowTable, code: str) -> RecordedMiss
     if content.has_participants:
         return content
     return replace(content, frame=content.frame.assign(participant=code))
-
-
-def _check_one_task(found: Sequence[Found]) -> None:
-    """A column must mean the same in every row. Settings may be unrecorded, but not different."""
-    first_path, first = found[0][0], found[0][1].task
-    for path, content in found[1:]:
-        task = content.task
-        shared = task.settings.keys() & first.settings.keys()
-        agreement = {
-            "their task": task.name == first.name,
-            "their window length": task.window_s == first.window_s,
-            "their settings": all(
-                task.settings[name].values == first.settings[name].values for name in shared
-            ),
-            "their features": task.features == first.features,
-            "their meters": task.meters == first.meters,
-        }
-        if aspect := next((name for name, agrees in agreement.items() if not agrees), None):
-            raise CohelmError(
-                f"{first_path} and {path} define {aspect} differently. Import them apart, or "
-                "bring recordings to one edition of their features with --remeasure."
-            )
-
-
-def _check_missions_differ(parts: Sequence[tuple[Path, pd.DataFrame]]) -> None:
-    """Two people's missions may share a name, if both say whose they are."""
-    keys = ["mission", "participant"] if all("participant" in f for _, f in parts) else ["mission"]
-    held = [(p, key) for p, f in parts for key in set(f[keys].itertuples(index=False, name=None))]
-    repeated, count = Counter(key for _, key in held).most_common(1)[0]
-    if count > 1:
-        holders = " and in ".join(str(path) for path, key in held if key == repeated)
-        raise CohelmError(f"Mission {repeated[0]} is in {holders}. Rename or omit one.")
-
-
-def _check_all_or_none_have(column: str, parts: Sequence[tuple[Path, pd.DataFrame]]) -> None:
-    lacking = [path for path, frame in parts if column not in frame]
-    if 0 < len(lacking) < len(parts):
-        raise CohelmError(
-            f"{lacking[0]} does not say how {column} was set, while other sources do. "
-            "Import them apart."
-        )

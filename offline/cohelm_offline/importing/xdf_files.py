@@ -3,19 +3,21 @@
 import gzip
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.formats.files import check_size
-from cohelm_models.formats.xdf import MAGIC
+from cohelm_models.formats.xdf import MAGIC, Tag
 from cohelm_models.journal import DECISION_STREAM, ENTRY, JOURNAL_FORMAT, MARKER_STREAM, Entry
 from cohelm_offline.importing.recording import RecordedStream, Recording
+from cohelm_offline.importing.xdf_chunks import chunk_at
 from cohelm_offline.importing.xdf_streams import Gathered, gather
 
 MAX_XDF_MB = 2000
 _COMPRESSED_SUFFIXES = (".xdfz", ".xdf.gz")
 XDF_SUFFIXES = (".xdf", *_COMPRESSED_SUFFIXES)
+_KNOWN_TAGS = frozenset(Tag)
 
 
 def read_xdf(path: Path) -> Recording:
@@ -45,6 +47,22 @@ def read_xdf(path: Path) -> Recording:
         notes.append(f"{unreadable} of cohelm's own markers could not be read.")
     damaged = bool(found.damage or unreadable)
     return Recording(path, streams, journal, origin_s, damaged, tuple(notes))
+
+
+def pick_streams(path: Path, is_wanted: Callable[[int], bool]) -> dict[int, RecordedStream]:
+    """A few streams by id, without the time that decoding the others takes.
+
+    Whatever follows a damaged place is left for `gather` to make sense of.
+    """
+    check_size(path, MAX_XDF_MB)
+    content, at = path.read_bytes(), len(MAGIC)
+    kept = [MAGIC]
+    while (chunk := chunk_at(content, at)) and chunk.tag in _KNOWN_TAGS:
+        if chunk.tag != Tag.SAMPLES or is_wanted(int.from_bytes(chunk.body[:4], "little")):
+            kept.append(content[at : chunk.end])
+        at = chunk.end
+    found = gather(b"".join([*kept, content[at:]])).streams
+    return {key: stream.finish() for key, stream in found.items() if is_wanted(key)}
 
 
 def _decompress(path: Path, notes: list[str]) -> bytes:

@@ -28,11 +28,11 @@ from cohelm_offline.reporting.forecast import (
     plain_forecast,
     policies_run,
 )
+from cohelm_offline.reporting.guard_and_notes import guard_section, notes_section
 from cohelm_offline.reporting.influences import influences_section
 from cohelm_offline.reporting.policy import policy_section
 from cohelm_offline.reporting.scores import candidates_section, fit_section
 from cohelm_offline.reporting.verdict import judged_verdict, plain_verdict
-from cohelm_offline.reporting.workings import guard_section, notes_section
 from cohelm_offline.selection.context_episodes import play
 from cohelm_offline.selection.measure import Measure
 from cohelm_offline.selection.plain_episodes import simulate_scores

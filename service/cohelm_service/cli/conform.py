@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cohelm_models.errors import CohelmError
-from cohelm_service.cli.data import LabFile, TaskFile, read_lab
+from cohelm_service.cli.lab_options import LabFile, TaskFile, read_lab
 from cohelm_service.cli.output import AsJson, report, say
 
 if TYPE_CHECKING:

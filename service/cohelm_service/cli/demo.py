@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cohelm_models.errors import CohelmError
-from cohelm_service.cli.games import Faults, GameSeed, chosen_seed
+from cohelm_service.cli.game import Faults, GameSeed, chosen_seed
 from cohelm_service.cli.output import AsJson, report, say
 from cohelm_service.rehearsal.faults import Fault
 

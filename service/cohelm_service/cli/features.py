@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cohelm_service.cli.data import LabFile, TaskFile, read_lab
+from cohelm_service.cli.lab_options import LabFile, TaskFile, read_lab
 from cohelm_service.cli.output import AsJson, columns, report, say
 
 if TYPE_CHECKING:

@@ -11,18 +11,20 @@ from cohelm_service.cli import (
     bridge,
     bundles,
     conform,
-    data,
     demo,
     doctor,
     evc,
     explain,
     features,
-    games,
+    game,
+    importing,
     keys,
     models,
-    playing,
+    play,
+    replay,
     results,
     serve,
+    simulate,
     solving,
     study,
     symmetry,
@@ -39,15 +41,15 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(doctor.doctor)
-app.command()(games.game)
+app.command()(game.game)
 app.command()(bridge.bridge)
 app.command()(conform.conform)
 app.command()(keys.key)
-app.command()(playing.play)
-app.command("import")(data.import_sources)
+app.command()(play.play)
+app.command("import")(importing.import_sources)
 app.command()(features.features)
-app.command()(data.simulate)
-app.command()(data.replay)
+app.command()(simulate.simulate)
+app.command()(replay.replay)
 app.command()(models.train)
 app.command()(models.evaluate)
 app.command()(results.analyze)

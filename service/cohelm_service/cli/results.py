@@ -1,23 +1,16 @@
 """`analyze` and `export`: what comes out of a study."""
 
 import json
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cohelm_models.errors import CohelmError
 from cohelm_service.cli.output import AsJson, Seed, progress_bars, report, say
+from cohelm_service.cli.unblinding import Unblind, unblinded
 
 _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's data folder.")]
 _Out = Annotated[Path | None, typer.Option(help="A new folder; by default one inside DIR.")]
-Unblind = Annotated[
-    str | None,
-    typer.Option(metavar="REASON", help="Needed while the study is blinded, and logged."),
-]
-_MOST_LETTERS = 2000
 
 
 def analyze(
@@ -70,7 +63,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a study as a BIDS dataset, with tidy tables and their dictionary."""
-    from cohelm_offline.exporting.dataset import export as export_study
+    from cohelm_offline.exporting.export import export as export_study
 
     with unblinded(folder, out, unblind), progress_bars() as progress:
         done = export_study(folder, out, shareable, tables_only, progress)
@@ -93,39 +86,6 @@ def export(
         f"The tables are in {done.tables[0].parent}."
     )
     report(as_json, result, text)
-
-
-@contextmanager
-def unblinded(folder: Path, out: Path | None, reason: str | None) -> Iterator[None]:
-    """A look at a study that is still under way leaves its console blind."""
-    from cohelm_models.study.log import Reblinded, Unblinded
-    from cohelm_models.study.reading import read_study
-    from cohelm_offline.folders import destination
-    from cohelm_service.missions.store import Store
-    from cohelm_service.study.logbook import Logbook
-
-    if reason is None or not read_study(folder).blinded:
-        yield
-        return
-    if not 0 < len(reason := reason.strip()) <= _MOST_LETTERS:
-        raise CohelmError(f"--unblind needs a reason, of {_MOST_LETTERS:,} letters at most.")
-    destination(
-        out, folder, "output"
-    )  # A refusal after the fact would leave a needless unblinding.
-    try:
-        store = Store(folder)
-    except CohelmError as error:
-        raise CohelmError(f"{error} While it runs, unblind the study in its console.") from None
-    # The store's lock keeps a daemon from opening the study while it is unblinded.
-    with closing(store):
-        logbook = Logbook(folder)
-        logbook.add(Unblinded(reason=reason))
-        try:
-            yield
-        finally:
-            state = logbook.state
-            if state.active or state.free_slot()[0] < state.study.participants:
-                logbook.add(Reblinded())
 
 
 def _warn_if_outside(folder: Path, out: Path) -> None:

@@ -1,4 +1,4 @@
-"""All that the page is told: the setting once, then a frame whenever anything changes."""
+"""All that the page is told: its set-up once, then a frame whenever anything changes."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -48,7 +48,7 @@ def frame_of(situation: Situation, game: Played | None, practice: bool = False) 
     return Frame("end", game.scene, game.end or STOPPED, quiet, practice)
 
 
-def setting(simulated: bool, frame_s: float) -> dict[str, Any]:
+def page_setup(simulated: bool, frame_s: float) -> dict[str, Any]:
     """The figures that the page draws with, taken from the rules so that the two always agree."""
     task = firefighter_task()
     return {

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from cohelm_models.task import firefighter_task
 from cohelm_service.addresses import LOOPBACK, host_of
 from cohelm_service.game.controls import Controls
-from cohelm_service.game.frame import setting
+from cohelm_service.game.frame import page_setup
 from cohelm_service.game.host import Host, slice_length_s
+from cohelm_service.game.page_server import PageServer
 from cohelm_service.game.person import STEP_S, PersonsGame
 from cohelm_service.game.simulated import SimulatedGame
-from cohelm_service.game.stage import Stage
 from cohelm_service.link.client import GameClient
 from cohelm_service.rehearsal.faults import Fault
-from cohelm_service.rehearsal.spoiling import SpoiltBroadcast
+from cohelm_service.rehearsal.stream_faults import FaultyBroadcast
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,18 @@ def hosting_person(
 ) -> Iterator[Hosted]:
     controls = Controls()
     game = PersonsGame(seed, controls, on_ready)
-    stage = Stage(setting(simulated=False, frame_s=STEP_S), controls)
-    with stage.open(port, listen, host_of(link)) as url, GameClient(link, game.name, url) as client:
+    server = PageServer(page_setup(simulated=False, frame_s=STEP_S), controls)
+    with (
+        server.open(port, listen, host_of(link)) as url,
+        GameClient(link, game.name, url) as client,
+    ):
         host = Host(
             game,
             client,
             firefighter_task(),
             speed=1,
             live_step_s=STEP_S,
-            watch=lambda situation: stage.show(game.present(situation)),
+            watch=lambda situation: server.show(game.present(situation)),
         )
         yield Hosted(host, url)
 
@@ -58,10 +61,10 @@ def hosting_simulated(
 ) -> Iterator[Hosted]:
     """With no port, there is no page."""
     task = firefighter_task()
-    broadcast = SpoiltBroadcast(game, task, faults) if faults else None
-    stage = Stage(setting(simulated=True, frame_s=slice_length_s(speed) / speed), None)
-    page = nullcontext() if port is None else stage.open(port, listen, host_of(link))
+    broadcast = FaultyBroadcast(game, task, faults) if faults else None
+    server = PageServer(page_setup(simulated=True, frame_s=slice_length_s(speed) / speed), None)
+    page = nullcontext() if port is None else server.open(port, listen, host_of(link))
     with page as url, GameClient(link, game.name, url) as client:
-        watch = (lambda situation: stage.show(game.present(situation))) if url else None
+        watch = (lambda situation: server.show(game.present(situation))) if url else None
         host = Host(game, client, task, speed, fast_rest, watch=watch, broadcast=broadcast)
         yield Hosted(host, url)

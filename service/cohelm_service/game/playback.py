@@ -14,7 +14,7 @@ from cohelm_models.task import Task
 from cohelm_offline.importing.recording import TimedStream
 from cohelm_offline.importing.splitting import game_times_s
 from cohelm_service.game.host import slice_length_s
-from cohelm_service.game.programme import Act
+from cohelm_service.game.playable import PlayableMission
 from cohelm_service.game.source import Broadcast, Chunks
 
 _LAST_SAMPLES_LEAVE_S = 0.5
@@ -58,15 +58,15 @@ class Playback:
     would then never pass that end, so its next samples are sent early, under their own stamps.
     """
 
-    def __init__(self, act: Act, lock_step: bool) -> None:
-        self.name = f"playback of {act.recorded.name}"[:100]
-        self.streams: Sequence[StreamDescription] = _as_played(act.streams)
-        self._act = act
-        self._task = act.recorded.task
+    def __init__(self, mission: PlayableMission, lock_step: bool) -> None:
+        self.name = f"playback of {mission.recorded.name}"[:100]
+        self.streams: Sequence[StreamDescription] = _as_played(mission.streams)
+        self._mission = mission
+        self._task = mission.recorded.task
         self._lock_step = lock_step
-        self._game_times_s = game_times_s(act.streams[-1], self._task)
+        self._game_times_s = game_times_s(mission.streams[-1], self._task)
         self._time_s = 0.0
-        self._tape = _Tape([None] * len(act.streams), 0.0)
+        self._tape = _Tape([None] * len(mission.streams), 0.0)
 
     @property
     def elapsed_s(self) -> float:
@@ -77,16 +77,16 @@ class Playback:
     def score(self) -> float:
         """Of the windows played so far."""
         closed = self.elapsed_s // self._task.window_s
-        windows = [window for window in self._act.recorded.windows if window.index < closed]
+        windows = [window for window in self._mission.recorded.windows if window.index < closed]
         return float(np.nansum([window.features[self._task.reward] for window in windows]))
 
     @property
     def end(self) -> str | None:
         is_over = self._tape.positions[-1] == len(self._game_times_s)
-        return self._act.recorded.end if is_over else None
+        return self._mission.recorded.end if is_over else None
 
     def start_rest(self) -> None:
-        start_s = self._restart([self._act.rest.get(stream.name) for stream in self.streams])
+        start_s = self._restart([self._mission.rest.get(stream.name) for stream in self.streams])
         if self._lock_step:
             self._tape.bring_forward(start_s + self._task.rest_s, _REST_OVERRUN_S)
 
@@ -95,7 +95,7 @@ class Playback:
         return self._tape.read_until(self._time_s)
 
     def start_mission(self) -> None:
-        self._restart(self._act.streams)
+        self._restart(self._mission.streams)
         if self._lock_step:
             closes = np.diff(self._game_times_s // self._task.window_s, prepend=0) > 0
             for time_s in self._tape.stamps[-1][closes]:
@@ -105,7 +105,7 @@ class Playback:
         return self.rest(seconds)
 
     def applied(self, settings: Mapping[str, str]) -> Mapping[str, str]:
-        recorded = self._act.recorded
+        recorded = self._mission.recorded
         at = int(self.elapsed_s // self._task.window_s) - recorded.windows[0].index
         return recorded.applied[min(max(at, 0), len(recorded.applied) - 1)]
 

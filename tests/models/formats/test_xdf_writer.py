@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 
 from cohelm_models.formats.xdf_writer import XdfWriter
 from cohelm_models.signals.sources import StreamDescription
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.reading import read_recording
 
 FORMATS = {"int8": "i1", "int16": "i2", "int32": "i4", "float32": "f4", "double64": "f8"}
 

@@ -176,7 +176,9 @@ def test_an_unbalanced_order_does_not_pass_for_an_order_effect():
 
 def test_pilots_simulated_and_withdrawn_people_stay_out_of_a_real_study(folder, monkeypatch):
     # Drawing is most of the time that an analysis takes.
-    monkeypatch.setattr("cohelm_offline.analysis.figures.chart", lambda *_: Chart("", "", ""))
+    monkeypatch.setattr(
+        "cohelm_offline.analysis.sections.figures.chart", lambda *_: Chart("", "", "")
+    )
     pass_for_real(folder, still_simulated=["SIM2"])
 
     def change(entry):

@@ -10,9 +10,10 @@ from statsmodels.multivariate.cancorr import CanCorr
 from statsmodels.stats.multitest import multipletests
 
 from cohelm_offline.analysis.comparisons import compare
-from cohelm_offline.analysis.dependence import cronbach_alpha, dependence, rdc, spearman
+from cohelm_offline.analysis.dependence import dependence, rdc, spearman
 from cohelm_offline.analysis.ranks import friedman, hommel, wilcoxon
-from cohelm_offline.analysis.wording import verdict
+from cohelm_offline.analysis.reliability import cronbach_alpha
+from cohelm_offline.analysis.sections.wording import verdict
 
 
 def test_friedman_by_hand():

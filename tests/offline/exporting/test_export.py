@@ -17,8 +17,8 @@ from cohelm_models.study import log
 from cohelm_models.study.reading import read_study
 from cohelm_models.task import firefighter_task
 from cohelm_models.windows.reading import read_windows
-from cohelm_offline.exporting import dataset
-from cohelm_offline.exporting.dataset import export
+from cohelm_offline.exporting import export as exporting
+from cohelm_offline.exporting.export import export
 from cohelm_offline.importing.missions import cut_mission
 from cohelm_offline.importing.xdf_files import read_xdf
 from tests.studies import EPOCH_S, HOST, SERIAL, add_to_log, copy_of_study
@@ -214,7 +214,7 @@ def test_a_withdrawal_meanwhile_voids_it(folder, tmp_path, monkeypatch):
         for mark in tmp_path.glob(f"*/{log.DERIVED_MARK}"):
             mark.unlink()
 
-    monkeypatch.setattr(dataset, "write_table", sweep_and_write)
+    monkeypatch.setattr(exporting, "write_table", sweep_and_write)
     with pytest.raises(CohelmError, match="withdrew meanwhile"):
         export(folder, tmp_path / "out", tables_only=True)
     assert not any(tmp_path.iterdir())

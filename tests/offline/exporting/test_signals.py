@@ -16,8 +16,8 @@ from cohelm_offline.exporting.physio import Place, write_sensors
 from cohelm_offline.exporting.sampling import grid_of
 from cohelm_offline.exporting.sharing import SharedRecording
 from cohelm_offline.exporting.writing import write_samples
-from cohelm_offline.importing.casting import Part
 from cohelm_offline.importing.recording import TimedStream
+from cohelm_offline.importing.roles import StreamInRole
 from cohelm_offline.importing.xdf_files import read_xdf
 
 
@@ -52,7 +52,7 @@ def test_the_rate_is_the_measured_one(declared_hz):
 def test_other_sensors_than_the_simulated_ones(tmp_path):
     def part(role, description, times_s, values, device=None):
         stream = TimedStream(description, times_s, np.tile(values, (len(times_s), 1)))
-        return Part(role, stream, device or recognise(description))
+        return StreamInRole(role, stream, device or recognise(description))
 
     times_s = np.arange(1, 1201) / 60
     own = Device(name="EEG", signal="eeg", stream_type="EEG", channels=("Fz",))

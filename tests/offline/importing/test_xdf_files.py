@@ -12,7 +12,7 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_offline.importing.clocks import ClockOffsets
 from cohelm_offline.importing.measuring import measure_recording
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.reading import read_recording
 from tests.offline.importing.studies import (
     BOUNDARY,
     CODES,

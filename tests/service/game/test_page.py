@@ -15,18 +15,18 @@ def mission(**changes):
 
 
 @pytest.fixture
-def playing(staged, page):
-    staged.show(mission())
-    page.goto(staged.url)
+def playing(served, page):
+    served.show(mission())
+    page.goto(served.url)
     page.wait_for_selector("#mission")
     return page
 
 
-def presses_until(staged, last):
+def presses_until(served, last):
     heard = []
 
     def has_come():
-        hands = staged.controls.take_hands()
+        hands = served.controls.take_hands()
         heard.extend([*hands.keys, *hands.clicks])
         return last in heard
 
@@ -34,7 +34,7 @@ def presses_until(staged, last):
     return heard
 
 
-def test_the_panels_are_the_areas_of_interest_and_every_ending_has_its_screen(staged, playing):
+def test_the_panels_are_the_areas_of_interest_and_every_ending_has_its_screen(served, playing):
     for width, height in ((1280, 720), (1920, 1080), (1280, 1024), (2560, 1080)):
         playing.set_viewport_size({"width": width, "height": height})
         for name, area in TASK.areas.items():
@@ -45,20 +45,20 @@ def test_the_panels_are_the_areas_of_interest_and_every_ending_has_its_screen(st
             spill = "(p) => [p.scrollWidth - p.clientWidth, p.scrollHeight - p.clientHeight]"
             assert panel.evaluate(spill) == [0, 0]
 
-    staged.show(replace(mission(remaining_s=590), duration_s=300))
+    served.show(replace(mission(remaining_s=590), duration_s=300))
     playing.wait_for_selector("#time:text-is('4:50')")
 
     titles = set()
     for score, ending in enumerate((*TASK.end_causes, STOPPED), start=1):
-        staged.show(replace(mission(score=score), screen="end", ending=ending))
+        served.show(replace(mission(score=score), screen="end", ending=ending))
         playing.wait_for_selector(f"#end-score:text-is('{score}')")
         titles.add(playing.inner_text("#end-title"))
     assert len(titles) == 5
-    staged.show(Frame("rest"))
+    served.show(Frame("rest"))
     playing.wait_for_selector("#rest svg")
 
 
-def test_keys_and_clicks_become_the_originals_tokens(staged, playing):
+def test_keys_and_clicks_become_the_originals_tokens(served, playing):
     def strike(key, code, **more):
         playing.dispatch_event("body", "keydown", {"key": key, "code": code, **more})
 
@@ -71,7 +71,7 @@ def test_keys_and_clicks_become_the_originals_tokens(staged, playing):
     strike(" ", "Space", repeat=True)
     strike("s", "KeyS", ctrlKey=True)
     playing.keyboard.press("e")
-    assert presses_until(staged, "push") == [
+    assert presses_until(served, "push") == [
         *("minus", "plus", "space", "otherkeyDown", "otherkeyUp"),
         *("wrench", "otherkeyDown", "minus", "plus", "push"),
     ]
@@ -79,22 +79,22 @@ def test_keys_and_clicks_become_the_originals_tokens(staged, playing):
     playing.click('#tools [data-click="wrench"]')
     playing.click("#quit")  # One click is not enough.
     playing.click("#map")
-    staged.show(mission(alarm="<b>The battery is low</b>"))
+    served.show(mission(alarm="<b>The battery is low</b>"))
     playing.click("#alarm button")
-    assert presses_until(staged, "removeAlarm") == ["wrench", "otherClick", "removeAlarm"]
+    assert presses_until(served, "removeAlarm") == ["wrench", "otherClick", "removeAlarm"]
     assert playing.inner_text("#alarm-text") == "<b>The battery is low</b>"
     assert playing.locator("#alarm").bounding_box() == {"x": 0, "y": 0, **playing.viewport_size}
 
     playing.keyboard.down("ArrowUp")
     playing.keyboard.down("ArrowLeft")
-    wait_until(lambda: staged.controls.take_hands().arrows == ["front", "left"])
+    wait_until(lambda: served.controls.take_hands().arrows == ["front", "left"])
     playing.evaluate("dispatchEvent(new Event('blur'))")
-    wait_until(lambda: not staged.controls.take_hands().arrows)
+    wait_until(lambda: not served.controls.take_hands().arrows)
 
 
-def test_a_wrong_token_is_explained_and_the_right_one_gets_in(staged, page):
-    page.goto(f"{staged.url}x")
+def test_a_wrong_token_is_explained_and_the_right_one_gets_in(served, page):
+    page.goto(f"{served.url}x")
     page.wait_for_selector("text=with its token")
-    page.goto(staged.url)
+    page.goto(served.url)
     page.wait_for_selector("#idle")
     assert page.inner_text("#idle .waiting") == "Waiting for the operator…"

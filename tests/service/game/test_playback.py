@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cohelm_models.errors import CohelmError
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.reading import read_recording
+from cohelm_service.game.playable import PlayableRecording
 from cohelm_service.game.playback import Playback
-from cohelm_service.game.programme import Programme
 from cohelm_service.streams.lsl import lsl
 from tests.offline.importing.studies import heart, study, write_xdf
 from tests.processes import serving, started, wait_until
@@ -21,7 +21,7 @@ def bursty_study(tmp_path_factory):
 
 
 def test_in_lock_step_a_bursty_sensor_passes_each_windows_end_with_the_game(bursty_study):
-    playback = Playback(Programme(read_recording(bursty_study)).mission(1), lock_step=True)
+    playback = Playback(PlayableRecording(read_recording(bursty_study)).mission(1), lock_step=True)
     playback.start_mission()
     newest_s, leads_s = 0.0, []
     while playback.end is None:
@@ -35,11 +35,11 @@ def test_in_lock_step_a_bursty_sensor_passes_each_windows_end_with_the_game(burs
 
 def test_what_cannot_be_played_is_refused(bursty_study, tmp_path):
     with pytest.raises(CohelmError, match="no mission 3: it holds 2"):
-        Programme(read_recording(bursty_study)).mission(3)
+        PlayableRecording(read_recording(bursty_study)).mission(3)
     with pytest.raises(CohelmError, match="cannot stand in for a game"):
-        Programme(read_recording(write_xdf(tmp_path / "a.xdf", [heart(0, 1)]))).mission(1)
+        PlayableRecording(read_recording(write_xdf(tmp_path / "a.xdf", [heart(0, 1)]))).mission(1)
     with pytest.raises(CohelmError, match="holds no samples"):
-        Programme(read_recording(write_xdf(tmp_path / "a.xdf", [heart(0, 0)])))
+        PlayableRecording(read_recording(write_xdf(tmp_path / "a.xdf", [heart(0, 0)])))
 
 
 def test_one_mission_of_a_study_runs_under_the_daemon_with_its_own_rest(bursty_study, tmp_path):

@@ -12,8 +12,9 @@ from cohelm_models.journal import Decided, Incident
 from cohelm_models.signals.registry import find_meter
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.measuring import measure_recording
-from cohelm_offline.importing.sources import import_windows, read_recording
-from cohelm_service.game.programme import Programme
+from cohelm_offline.importing.reading import read_recording
+from cohelm_offline.importing.sources import import_windows
+from cohelm_service.game.playable import PlayableRecording
 from cohelm_service.missions.recorder import Recorder
 from cohelm_service.missions.rest import Rest
 from tests.own_task import SORTING, play, take_rest, with_meter
@@ -69,8 +70,8 @@ def test_a_file_with_no_mission_is_measured_by_the_task_that_is_given(tmp_path):
 def test_another_recorders_file_is_played_by_the_task_that_is_given(tmp_path):
     play(tmp_path, SORTING)
     foreign = replace(read_recording(tmp_path / "recordings" / "m.xdf"), journal=())
-    assert Programme(foreign).count == 0
-    assert len(Programme(foreign, SORTING).mission(1).recorded.windows) == 4
+    assert PlayableRecording(foreign).count == 0
+    assert len(PlayableRecording(foreign, SORTING).mission(1).recorded.windows) == 4
 
 
 def test_a_journal_that_leaps_ahead_with_a_fast_game_is_no_fault(tmp_path):

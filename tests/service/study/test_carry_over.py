@@ -8,7 +8,7 @@ from cohelm_models.journal import Decided
 from cohelm_models.meta.supervision import Supervision
 from cohelm_models.study.definition import Study
 from cohelm_offline.analysis.dataset import Dataset
-from cohelm_offline.exporting.dataset import export
+from cohelm_offline.exporting.export import export
 from cohelm_offline.replaying import replay
 from cohelm_service.api.blinding import masked
 from cohelm_service.missions.carry_over import from_single_missions

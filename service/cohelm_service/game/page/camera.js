@@ -16,11 +16,11 @@ export class Camera {
   #dousedAtS = new Map();
   #backdrop = null;
 
-  constructor(canvas, setting) {
+  constructor(canvas, setup) {
     this.canvas = canvas;
     this.pen = canvas.getContext("2d", { alpha: false });
-    this.setting = setting;
-    this.meadow = new Meadow(setting.reach);
+    this.setup = setup;
+    this.meadow = new Meadow(setup.reach);
   }
 
   /** Starts the effects of whatever happened between two scenes. */
@@ -31,7 +31,7 @@ export class Camera {
 
   draw(pose, scene, timeS) {
     const { pen, canvas } = this;
-    const { coolest, fatal } = this.setting.temperature;
+    const { coolest, fatal } = this.setup.temperature;
     this.drawWorld(pose, scene.burning, timeS, canvas.clientWidth, canvas.clientHeight);
     this.#drawAt(canvas.width / 2, canvas.height, canvas.height, () => drawRobot(pen, timeS - this.#shotAtS));
     drawHeat(pen, canvas.width, canvas.height, (scene.temperature - coolest) / (fatal - coolest));
@@ -67,7 +67,7 @@ export class Camera {
   /** What lies flat: shadows, firelight and the two zones. */
   #drawMarkings(lens, burning, timeS) {
     const { pen } = this;
-    const { trees, zones, zone_half_width: half } = this.setting;
+    const { trees, zones, zone_half_width: half } = this.setup;
     trees.forEach(([x, y], tree) => {
       const flicker = 0.07 * Math.sin(6 * timeS + tree);
       const rings = burning[tree] ? [2.6 + flicker, 1.9 - flicker, 1.2 + flicker] : [1];
@@ -90,7 +90,7 @@ export class Camera {
   /** What stands upright, as pairs of a place and the way to draw it. */
   #props(burning, timeS) {
     const { pen } = this;
-    const trees = this.setting.trees.map((place, tree) => [
+    const trees = this.setup.trees.map((place, tree) => [
       place,
       (depth) => {
         const dousedS = timeS - (this.#dousedAtS.get(tree) ?? -Infinity);
@@ -100,7 +100,7 @@ export class Camera {
         else if (dousedS < STEAM_S) drawSteam(pen, dousedS);
       },
     ]);
-    const signs = Object.entries(this.setting.zones).map(([name, place]) => [
+    const signs = Object.entries(this.setup.zones).map(([name, place]) => [
       place,
       () => drawSign(pen, timeS, ZONES[name]),
     ]);

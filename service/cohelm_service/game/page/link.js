@@ -10,7 +10,7 @@ export function send(message) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
 }
 
-/** `listener` has onSetting(setting), onFrame(frame) and onLost(reason). */
+/** `listener` has onSetup(setup), onFrame(frame) and onLost(reason). */
 export function connect(listener) {
   const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? "";
   const retry = (reason) => {
@@ -23,8 +23,8 @@ export function connect(listener) {
   socket = new WebSocket(`ws://${location.host}/play`, ["cohelm-game", token]);
   socket.onmessage = ({ data }) => {
     admitted = true;
-    const { setting, frame } = JSON.parse(data);
-    if (setting) listener.onSetting(setting);
+    const { setup, frame } = JSON.parse(data);
+    if (setup) listener.onSetup(setup);
     else listener.onFrame(frame);
   };
   socket.onclose = async () => {

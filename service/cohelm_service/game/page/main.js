@@ -10,12 +10,12 @@ import { translatePage } from "./words.js";
 const FRAMED = window !== parent;
 const ENDING_SHOWN_MS = 4000;
 
-let setting = null;
+let setup = null;
 let mission = null;
 
 function placePanels() {
   const percent = (fraction) => `${100 * fraction}%`;
-  for (const [name, { x, y }] of Object.entries(setting.areas)) {
+  for (const [name, { x, y }] of Object.entries(setup.areas)) {
     const edges = [y[0], 1 - x[1], 1 - y[1], x[0]];
     document.querySelector(`[data-area="${name}"]`).style.inset = edges.map(percent).join(" ");
   }
@@ -29,22 +29,22 @@ function draw() {
 translatePage();
 document.body.classList.toggle("framed", FRAMED);
 connect({
-  onSetting(told) {
-    setting = told;
+  onSetup(told) {
+    setup = told;
     placePanels();
-    drawScenery(setting);
-    document.body.classList.toggle("watching", setting.simulated);
-    reveal(byId("simulated"), setting.simulated);
+    drawScenery(setup);
+    document.body.classList.toggle("watching", setup.simulated);
+    reveal(byId("simulated"), setup.simulated);
   },
   onFrame(frame) {
     const running = frame.screen === "mission";
     // The participant's page has moved on by then, and next shows this one to say how to play.
     if (FRAMED && frame.screen === "end") setTimeout(send, ENDING_SHOWN_MS, { request: "dismiss" });
-    showScreen(frame, setting);
-    setPlaying(running && !setting.simulated);
+    showScreen(frame, setup);
+    setPlaying(running && !setup.simulated);
     // A mission can take the place of a practice with no other screen between them.
     if (!running || frame.practice !== mission?.practice) mission = null;
-    if (running) (mission ??= new Mission(setting, frame.practice)).show(frame, performance.now());
+    if (running) (mission ??= new Mission(setup, frame.practice)).show(frame, performance.now());
   },
   onLost(reason) {
     mission = null;
@@ -52,5 +52,5 @@ connect({
     showOffline(reason);
   },
 });
-addEventListener("resize", () => setting && drawScenery(setting));
+addEventListener("resize", () => setup && drawScenery(setup));
 draw();

@@ -29,16 +29,16 @@ function showGauge(id, reading, share, critical) {
 export class Mission {
   #scene = null;
 
-  constructor(setting, practice) {
-    this.setting = setting;
+  constructor(setup, practice) {
+    this.setup = setup;
     this.practice = practice;
-    this.camera = new Camera(byId("camera"), setting);
-    this.map = new Minimap(setting);
-    this.tank = new Tank(setting);
-    const stepS = setting.frame_s;
+    this.camera = new Camera(byId("camera"), setup);
+    this.map = new Minimap(setup);
+    this.tank = new Tank(setup);
+    const stepS = setup.frame_s;
     this.pose = { x: new Glide(stepS), y: new Glide(stepS), heading: new Glide(stepS, 2 * Math.PI) };
     reveal(byId("swap"), practice);
-    byId("water").style.setProperty("--notch", `${(100 * setting.shot.water) / setting.full}%`);
+    byId("water").style.setProperty("--notch", `${(100 * setup.shot.water) / setup.full}%`);
   }
 
   show({ scene, gaze, duration_s }, nowMs) {
@@ -75,9 +75,9 @@ export class Mission {
   }
 
   #showReadings({ score, remaining_s, battery, temperature, robot_water }, duration_s) {
-    const { full, shot, mission_s } = this.setting;
+    const { full, shot, mission_s } = this.setup;
     const [charge, water] = [battery / full, robot_water / full];
-    const heat = temperature / this.setting.temperature.fatal;
+    const heat = temperature / this.setup.temperature.fatal;
     write(byId("score"), score);
     const lastsS = Math.min(mission_s, Math.round(duration_s ?? mission_s));
     const leftS = Math.max(0, remaining_s - (mission_s - lastsS));

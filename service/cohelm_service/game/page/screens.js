@@ -22,13 +22,13 @@ function switchTo(screen) {
   for (const name of SCREENS) reveal(byId(name), name === screen);
 }
 
-function showEnding({ ending, scene }, setting) {
+function showEnding({ ending, scene }, setup) {
   const [icon, title, reason] = ENDINGS[ending];
   set(byId("end-icon"), { href: `#${icon}` });
   write(byId("end-title"), title);
   write(byId("end-reason"), reason);
   write(byId("end-score"), scene.score);
-  write(byId("end-time"), clock(setting.mission_s - scene.remaining_s));
+  write(byId("end-time"), clock(setup.mission_s - scene.remaining_s));
 }
 
 function showOffer({ offer, screen }, { simulated }) {
@@ -44,13 +44,13 @@ function quietNotice({ screen, practice }, { mode, alarms }) {
   return `▲ The controller is not answering.${safeState}`;
 }
 
-export function showScreen(frame, setting) {
+export function showScreen(frame, setup) {
   switchTo(frame.screen);
-  if (frame.screen === "end") showEnding(frame, setting);
-  if (frame.screen === "end" || frame.screen === "idle") showOffer(frame, setting);
-  write(byId("mission-minutes"), setting.mission_s / 60);
+  if (frame.screen === "end") showEnding(frame, setup);
+  if (frame.screen === "end" || frame.screen === "idle") showOffer(frame, setup);
+  write(byId("mission-minutes"), setup.mission_s / 60);
   reveal(byId("practice"), frame.practice);
-  reveal(write(byId("quiet"), quietNotice(frame, setting.safe_settings)), frame.controller_quiet);
+  reveal(write(byId("quiet"), quietNotice(frame, setup.safe_settings)), frame.controller_quiet);
 }
 
 export function showOffline(reason) {
@@ -60,7 +60,7 @@ export function showOffline(reason) {
 }
 
 /** A still of the forest, behind the screens. */
-export function drawScenery(setting) {
-  const burning = setting.trees.map((_, tree) => tree % 3 === 0);
-  new Camera(byId("scenery"), setting).drawWorld(VIEWPOINT, burning, 0, innerWidth, innerHeight);
+export function drawScenery(setup) {
+  const burning = setup.trees.map((_, tree) => tree % 3 === 0);
+  new Camera(byId("scenery"), setup).drawWorld(VIEWPOINT, burning, 0, innerWidth, innerHeight);
 }

@@ -14,7 +14,7 @@ _KILLED = 137
 _STALLED_READERS = 20
 
 
-class Saboteur:
+class DaemonFaults:
     def __init__(
         self,
         service: Service,

@@ -9,10 +9,10 @@ from cohelm_models.signals.devices import open_meter
 from cohelm_models.signals.gaze_meters import GazeMeter
 from cohelm_models.signals.heart_meters import HeartMeter
 from cohelm_models.task import Task
-from cohelm_offline.importing.casting import Part
+from cohelm_offline.importing.roles import StreamInRole
 
 
-def fixations_in(part: Part, task: Task, start_s: float, end_s: float) -> pd.DataFrame:
+def fixations_in(part: StreamInRole, task: Task, start_s: float, end_s: float) -> pd.DataFrame:
     """`start_s`, `end_s`, and `x` and `y` in fractions of the screen from its top left corner."""
     found = [
         np.column_stack((last.start_s, last.end_s, last.x, last.y))
@@ -24,7 +24,7 @@ def fixations_in(part: Part, task: Task, start_s: float, end_s: float) -> pd.Dat
     return frame.drop_duplicates("start_s", keep="last", ignore_index=True)
 
 
-def beats_in(part: Part, task: Task, start_s: float, end_s: float) -> pd.DataFrame:
+def beats_in(part: StreamInRole, task: Task, start_s: float, end_s: float) -> pd.DataFrame:
     """The time of each beat, `end_s`; the interval before it, `rr_s`; and if that is `normal`."""
     found = [
         np.column_stack((last.end_s, last.rr_s, last.normal))
@@ -35,7 +35,7 @@ def beats_in(part: Part, task: Task, start_s: float, end_s: float) -> pd.DataFra
     return pd.DataFrame(table, columns=["end_s", "rr_s", "normal"])
 
 
-def _by_window(part: Part, task: Task, start_s: float, end_s: float) -> Iterator[object]:
+def _by_window(part: StreamInRole, task: Task, start_s: float, end_s: float) -> Iterator[object]:
     """The meter, each time that it has measured a window."""
     assert part.device
     meter = open_meter(part.device, part.stream.description, task)

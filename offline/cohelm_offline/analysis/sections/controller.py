@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from cohelm_offline.analysis.classifiers import CELLS, Confusions
-from cohelm_offline.analysis.figures import Figures
 from cohelm_offline.analysis.results import Results
-from cohelm_offline.analysis.wording import counted, listed, percent, with_interval
+from cohelm_offline.analysis.sections.figures import Figures
+from cohelm_offline.analysis.sections.wording import counted, listed, percent, with_interval
 from cohelm_offline.pages import Block, Notice, Paragraph, Section, Table, number
 
 _NEARLY_ALWAYS = 0.95

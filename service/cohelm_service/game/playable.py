@@ -6,17 +6,17 @@ from functools import cached_property
 from cohelm_models.errors import CohelmError
 from cohelm_models.signals.heart_meters import CONTEXT_S
 from cohelm_models.task import Task, firefighter_task
-from cohelm_offline.importing.casting import cast_streams
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission, cut_missions, mission_clocks
+from cohelm_offline.importing.reading import read_recording
 from cohelm_offline.importing.recording import Recording, TimedStream, rejoined
 from cohelm_offline.importing.rests import MARKER_JITTER_S, Span, rest_before
-from cohelm_offline.importing.sources import read_recording
+from cohelm_offline.importing.roles import assign_roles
 from cohelm_offline.importing.splitting import share_of_mission
 
 
 @dataclass(frozen=True)
-class Act:
+class PlayableMission:
     recorded: RecordedMission
     streams: list[TimedStream]
     """The one with the game's clock is the last."""
@@ -24,7 +24,7 @@ class Act:
     """By name."""
 
 
-class Programme:
+class PlayableRecording:
     def __init__(self, recording: Recording, task: Task | None = None) -> None:
         """`task` is for another recorder's file: cohelm's own carry theirs."""
         self._recording = recording
@@ -43,7 +43,7 @@ class Programme:
         """Of missions that have a window."""
         return len(self._missions)
 
-    def mission(self, number: int, rest: Recording | None = None) -> Act:
+    def mission(self, number: int, rest: Recording | None = None) -> PlayableMission:
         """Missions count from 1."""
         path = self._recording.path
         if not self.count:
@@ -66,7 +66,7 @@ class Programme:
         }
         if rest and not resting:
             raise CohelmError(f"{rest.path} has none of the streams of {path}.")
-        return Act(recorded, [*streams, clock], resting)
+        return PlayableMission(recorded, [*streams, clock], resting)
 
     @cached_property
     def _missions(self) -> list[tuple[RecordedMission, TimedStream]]:
@@ -76,8 +76,8 @@ class Programme:
             streams = recording.streams.items()
             game = {at: each for at, each in streams if each.description.name in self._game_names}
             recording = replace(recording, streams=game)
-        cast = cast_streams(recording, Lab(self.task))
-        pairs = zip(cut_missions(recording, cast), mission_clocks(cast), strict=False)
+        assigned = assign_roles(recording, Lab(self.task))
+        pairs = zip(cut_missions(recording, assigned), mission_clocks(assigned), strict=False)
         return [(mission, clock) for mission, clock in pairs if mission.windows]
 
     def _own_rest(self, mission: Span) -> list[TimedStream]:

@@ -25,7 +25,7 @@ _LATE_S = 1
 _FROZEN_S = 5
 
 
-class SpoiltBroadcast(Broadcast):
+class FaultyBroadcast(Broadcast):
     """A jump or a new id is for good, and each fault strikes once. The others pass."""
 
     def __init__(self, source: Source, task: Task, faults: Sequence[Fault]) -> None:

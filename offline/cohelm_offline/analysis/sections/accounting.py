@@ -8,7 +8,7 @@ from cohelm_offline.analysis.dataset import Dataset
 from cohelm_offline.analysis.dependence import PROJECTIONS, RDC_RESAMPLES
 from cohelm_offline.analysis.ranks import FEWEST_PEOPLE, LEVEL, RESAMPLES
 from cohelm_offline.analysis.results import Results
-from cohelm_offline.analysis.wording import counted, listed
+from cohelm_offline.analysis.sections.wording import counted, listed
 from cohelm_offline.pages import Block, Paragraph, Section, Table
 
 

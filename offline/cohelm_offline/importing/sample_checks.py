@@ -22,7 +22,7 @@ _LONGEST_BURST_S = 1.0
 _SAMPLES_LOOKED_AT = 20_000
 
 
-def read_by_evidence(stream: TimedStream, task: Task) -> tuple[TimedStream, Device] | None:
+def recognise_by_samples(stream: TimedStream, task: Task) -> tuple[TimedStream, Device] | None:
     """A way to read a stream that no device matches, where only one is possible."""
     description = stream.description
     if gaze := gaze_by_labels(description, units=[""]):

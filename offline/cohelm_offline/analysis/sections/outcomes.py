@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from cohelm_offline.analysis.comparisons import Comparison
-from cohelm_offline.analysis.figures import Figures
 from cohelm_offline.analysis.outcomes import Outcome, form_title
 from cohelm_offline.analysis.reliability import POOLED
 from cohelm_offline.analysis.results import Results
-from cohelm_offline.analysis.wording import (
+from cohelm_offline.analysis.sections.figures import Figures
+from cohelm_offline.analysis.sections.wording import (
     listed,
     overview,
     pairs_table,

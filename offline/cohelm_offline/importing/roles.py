@@ -10,13 +10,13 @@ from cohelm_models.signals.inputs import Input, as_input, describe_ambiguity, ro
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import Task
 from cohelm_offline.importing.clocks import LONGEST_PAUSE_S
-from cohelm_offline.importing.evidence import doubts, read_by_evidence
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.recording import Recording, TimedStream, rejoined
+from cohelm_offline.importing.sample_checks import doubts, recognise_by_samples
 
 
 @dataclass(frozen=True)
-class Part:
+class StreamInRole:
     """A stream in a role."""
 
     role: str
@@ -29,14 +29,14 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Cast:
+class StreamRoles:
     task: Task
-    parts: list[Part]
+    parts: list[StreamInRole]
     """One for each role that is played, unless a sensor was changed during one of our missions."""
     left_out: list[tuple[StreamDescription, str]]
     """With the reason."""
 
-    def playing(self, role: str) -> list[Part]:
+    def playing(self, role: str) -> list[StreamInRole]:
         return [part for part in self.parts if part.role == role]
 
     def doubts(self) -> Iterator[str]:
@@ -51,7 +51,7 @@ class Cast:
             )
 
 
-def cast_streams(recording: Recording, lab: Lab) -> Cast:
+def assign_roles(recording: Recording, lab: Lab) -> StreamRoles:
     """Refuses a role that two streams could play at once, unless the lab has chosen."""
     left_out = [
         (stream.description, "it has no samples")
@@ -61,13 +61,13 @@ def cast_streams(recording: Recording, lab: Lab) -> Cast:
     if started := recording.started:
         lab = replace(lab, task=started.task)
         if not recording.damaged:
-            return Cast(started.task, _as_attached(recording), left_out)
+            return StreamRoles(started.task, _as_attached(recording), left_out)
         devices = [entry.device for entry in recording.entries(StreamAttached) if entry.device]
         lab = replace(lab, devices=(*devices, *lab.devices))
 
     chosen = []
     for stream in (each.timed for each in recording.streams.values() if len(each.timed.times_s)):
-        part = _recognised(stream, lab) or _by_evidence(stream, lab)
+        part = _recognised(stream, lab) or _by_samples(stream, lab)
         if part is None:
             left_out.append((stream.description, _why_unused(stream.description, lab.task)))
         elif not shortlist(part.role, [part.source], lab.streams):
@@ -78,7 +78,7 @@ def cast_streams(recording: Recording, lab: Lab) -> Cast:
     whole = rejoined(chosen)
     recognised = [part for stream in whole if (part := _recognised(stream, lab))]
     others = [stream for stream in whole if all(part.stream is not stream for part in recognised)]
-    evident = [part for stream in others if (part := _by_evidence(stream, lab))]
+    evident = [part for stream in others if (part := _by_samples(stream, lab))]
     parts = []
     for role in roles(lab.task):
         # What a live run would have used goes first.
@@ -92,28 +92,32 @@ def cast_streams(recording: Recording, lab: Lab) -> Cast:
             for part in (*recognised, *evident)
             if part.role == role and part not in rivals
         ]
-    return Cast(lab.task, parts, left_out)
+    return StreamRoles(lab.task, parts, left_out)
 
 
-def _as_attached(recording: Recording) -> list[Part]:
+def _as_attached(recording: Recording) -> list[StreamInRole]:
     return [
-        Part(entry.role, stream.timed, entry.device)
+        StreamInRole(entry.role, stream.timed, entry.device)
         for entry in recording.entries(StreamAttached)
         if (stream := recording.streams.get(entry.stream_id)) and len(stream.timed.times_s)
     ]
 
 
-def _recognised(stream: TimedStream, lab: Lab) -> Part | None:
+def _recognised(stream: TimedStream, lab: Lab) -> StreamInRole | None:
     source = as_input(stream.description, lab.task, lab.devices)
-    return Part(source.role, stream, source.device) if source else None
+    return StreamInRole(source.role, stream, source.device) if source else None
 
 
-def _by_evidence(stream: TimedStream, lab: Lab) -> Part | None:
-    found = read_by_evidence(stream, lab.task)
-    return Part(found[1].sensor, *found) if found and found[1].sensor in roles(lab.task) else None
+def _by_samples(stream: TimedStream, lab: Lab) -> StreamInRole | None:
+    found = recognise_by_samples(stream, lab.task)
+    return (
+        StreamInRole(found[1].sensor, *found)
+        if found and found[1].sensor in roles(lab.task)
+        else None
+    )
 
 
-def _rivals(role: str, parts: list[Part]) -> list[Part]:
+def _rivals(role: str, parts: list[StreamInRole]) -> list[StreamInRole]:
     listed = shortlist(role, [part.source for part in parts], choices={})
     return [part for part in parts if part.source in listed]
 

@@ -7,10 +7,10 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.study.counting import counted_in, judge_missions
 from cohelm_models.study.log import LOG_FILE
 from cohelm_models.study.reading import StoredMission, read_study
-from cohelm_offline.importing.finding import find_files
+from cohelm_offline.importing.source_files import find_files
 from cohelm_offline.importing.sources import import_windows
 from cohelm_offline.replaying import replay
-from cohelm_service.cli.data import import_sources
+from cohelm_service.cli.importing import import_sources
 from cohelm_service.missions.store import Store
 from tests.service.study.labs import do, go_to, lab, short_study
 from tests.studies import pass_for_real, rewrite_log

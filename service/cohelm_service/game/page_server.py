@@ -25,14 +25,14 @@ _PAGE = Path(__file__).parent / "page"
 _MAX_MESSAGES_A_SECOND = 200
 
 
-class Stage:
+class PageServer:
     """`show` is for the game's thread and never waits: a slow page skips frames.
 
     Without `controls`, pages only watch.
     """
 
-    def __init__(self, setting: Mapping[str, Any], controls: Controls | None) -> None:
-        self._setting = setting
+    def __init__(self, setup: Mapping[str, Any], controls: Controls | None) -> None:
+        self._setup = setup
         self._controls = controls
         self._token = new_token()
         self._frame = Frame()
@@ -78,7 +78,7 @@ class Stage:
         self._wakers.append(wake)
         try:
             with suppress(WebSocketDisconnect, RuntimeError):  # Both mean that the page has gone.
-                await page.send_json({"setting": self._setting})
+                await page.send_json({"setup": self._setup})
                 while True:
                     changed.clear()
                     await page.send_json({"frame": asdict(self._frame)})

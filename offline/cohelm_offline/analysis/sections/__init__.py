@@ -1,0 +1,1 @@
+"""The report's sections, with the figures and wording that they share."""
