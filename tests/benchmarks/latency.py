@@ -1,10 +1,12 @@
 """The daemon's latency and load, beside the same step made of the usual libraries.
 
-Run as `python -m tests.benchmarks.latency`, with the `bench` extra and Chromium. The streams are
+Run as `python -m tests.benchmarks.latency [PART]...`, with the `bench` extra and Chromium. The
+parts are `quiet`, `busy`, `peers`, `supervised` and `load`; by default all run. The streams are
 simulated. Latency runs from just before a window's last sample is pushed into LSL to the arrival
 of its command, with the recorder on and the console open in a browser.
 """
 
+import argparse
 import itertools
 import logging
 import os
@@ -15,21 +17,25 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
+from cohelm_models.bundle import load_bundle
 from cohelm_models.task import firefighter_task
 from cohelm_service import GameClient
 from cohelm_service.game.simulated import SimulatedGame
 from cohelm_service.game.source import Broadcast
 from cohelm_service.streams.lsl import SESSION_VARIABLE
-from tests.benchmarks.peer_step import peer_step_ms
+from tests.benchmarks.many_models import with_models
 from tests.processes import serving, started, wait_until
 
 TASK = firefighter_task()
 WINDOWS, POLICY, REAL_TIME_S = 300, "adaptive", 60
+PARTS = ("quiet", "busy", "peers", "supervised", "load")
+MODELS, PLANNING_S = 1000, 600
 PAUSE_S = 0.25
 """Before a window's last tenth of a second, so that it finds the daemon idle, as it would live."""
 
@@ -54,14 +60,14 @@ def cores_busy():
         yield
 
 
-def latencies_ms(served, game, broadcast):
+def latencies_ms(served, game, broadcast, policy):
     """One for each window, over as many missions as it takes."""
     with GameClient(served.link) as link:
         while True:
             served.post("baseline")
             broadcast.send(game.rest(TASK.rest_s))
             served.wait_for_idle()
-            mission = served.post("start", policy=POLICY)["mission"]["id"]
+            mission = served.post("start", policy=policy)["mission"]["id"]
             command = wait_until(lambda m=mission: (c := link.poll(1)) and c.mission == m and c)
             game.start_mission()
             while True:
@@ -82,8 +88,8 @@ def latencies_ms(served, game, broadcast):
             served.http.post("/api/stop")
 
 
-def measure(served, game, broadcast):
-    stream = latencies_ms(served, game, broadcast)
+def measure(served, game, broadcast, policy):
+    stream = latencies_ms(served, game, broadcast, policy)
     measured = np.fromiter(itertools.islice(stream, WINDOWS), float)
     stream.close()
     served.http.post("/api/stop")
@@ -115,24 +121,74 @@ def describe(name, values_ms):
     return p50
 
 
-def main():
+@contextmanager
+def rig(bundle):
+    """A daemon with its console open, a game, and the game's streams."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(folder, f"--bundle={bundle}") as served,
+        console_open(served),
+    ):
+        game = SimulatedGame(seed=0, population="lab")
+        broadcast = Broadcast(game.streams, TASK)
+        served.wait_for_streams("heart", "gaze", "nodejsFloat", "nodejsString")
+        yield served, game, broadcast
+
+
+def against_peers(ours_ms):
+    from tests.benchmarks.peer_step import peer_step_ms
+
     logging.disable(logging.INFO)  # A peer turns it on as it is imported.
-    os.environ[SESSION_VARIABLE] = f"cohelm-test-{secrets.token_hex(4)}"
-    with tempfile.TemporaryDirectory() as folder:
-        with serving(folder, "--bundle=demo") as served, console_open(served):
-            game = SimulatedGame(seed=0, population="lab")
-            broadcast = Broadcast(game.streams, TASK)
-            served.wait_for_streams("heart", "gaze", "nodejsFloat", "nodejsString")
-            ours_ms = describe("cohelm", measure(served, game, broadcast))
+    peer_ms = describe("neurokit2, pymovements, scikit-learn, pomdp-py", peer_step_ms(PAUSE_S))
+    if ours_ms:
+        print(f"{peer_ms / ours_ms:.1f} times below the peers, whose time has no transport in it")
+
+
+def usual(parts):
+    """The median, if it was measured."""
+    with rig("demo") as running:
+        median_ms = describe("cohelm", measure(*running, POLICY)) if "quiet" in parts else None
+        if "busy" in parts:
             with cores_busy():
-                describe("cohelm, every core busy", measure(served, game, broadcast))
-        del broadcast
-        peer_ms = describe("neurokit2, pymovements, scikit-learn, pomdp-py", peer_step_ms(PAUSE_S))
-        print(f"{peer_ms / ours_ms:.0f} times below the peers, whose time has no transport in it")
-        with serving(folder, "--bundle=demo") as served, console_open(served):
+                describe("cohelm, every core busy", measure(*running, POLICY))
+    return median_ms
+
+
+def supervised():
+    with tempfile.TemporaryDirectory() as folder:
+        with_models(load_bundle("demo"), MODELS).save(Path(folder, "many"))
+        with rig(Path(folder, "many")) as (served, game, broadcast):
+            served.http.timeout = PLANNING_S
+            measured = measure(served, game, broadcast, "supervised")
+            describe(f"cohelm, supervised with {MODELS:,} models", measured)
             print(
-                "At real speed: {:.1f} % of a core, {:.0f} MB".format(*load_at_real_speed(served))
+                f"It then holds {psutil.Process(served.process.pid).memory_info().rss / 1e6:.0f} MB"
             )
+
+
+def load():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(folder, "--bundle=demo") as served,
+        console_open(served),
+    ):
+        print("At real speed: {:.1f} % of a core, {:.0f} MB".format(*load_at_real_speed(served)))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parts = set(parser.parse_args().parts or PARTS)
+    if unknown := parts.difference(PARTS):
+        parser.error(f"{min(unknown)} is none of {', '.join(PARTS)}")
+    os.environ[SESSION_VARIABLE] = f"cohelm-test-{secrets.token_hex(4)}"
+    ours_ms = usual(parts) if parts & {"quiet", "busy"} else None
+    if "peers" in parts:
+        against_peers(ours_ms)
+    if "supervised" in parts:
+        supervised()
+    if "load" in parts:
+        load()
 
 
 if __name__ == "__main__":
