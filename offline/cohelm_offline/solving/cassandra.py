@@ -12,7 +12,10 @@ from cohelm_offline.solving.entries import ProbabilityTable, RewardEntry, expect
 from cohelm_offline.solving.text_files import read_tokens
 from cohelm_offline.solving.tokens import PREAMBLE, Axis, Tokens
 
-_MAX_ROWS = 2_000_000
+# With the limits on a file's size and a table's cells, these keep reading within 3 GB.
+_MOST_ROWS = 1_000_000
+_MOST_NAMES = {"states": _MOST_ROWS, "actions": 2_000, "observations": _MOST_ROWS}
+_MOST_REWARD_ENTRIES, _MOST_REWARDS = 1_000_000, 10_000_000
 
 
 def read_pomdp(path: Path | str) -> tuple[Pomdp, float]:
@@ -33,8 +36,10 @@ class _Reader:
         self._is_mdp = "observations" not in axes
         self._observations = axes.get("observations", self._states)
         shape = (len(self._actions), len(self._states))
-        if math.prod(shape) > _MAX_ROWS:
-            raise tokens.error(f"Actions times states is over the limit of {_MAX_ROWS:,}.")
+        if math.prod(shape) > _MOST_ROWS:
+            raise tokens.error(f"Actions times states is over the limit of {_MOST_ROWS:,}.")
+        self._rewards: list[RewardEntry] = []
+        self._n_rewards = 0
         self._start = self._read_start()
         self._start_line = tokens.line
         self._moves = ProbabilityTable(tokens, *shape, self._states)
@@ -43,16 +48,16 @@ class _Reader:
             self._sights.write_identity(range(len(self._actions)))
 
     def read_model(self) -> Pomdp:
-        tokens, rewards = self._tokens, []
+        tokens = self._tokens
         while tokens.next:
             table = tokens.expect("T", "R") if self._is_mdp else tokens.expect("T", "O", "R")
             tokens.expect(":")
             if table == "R":
-                rewards.append(self._read_reward())
+                self._read_reward()
             else:
                 self._read_probabilities(self._moves if table == "T" else self._sights)
         pomdp = self._without_rewards()
-        return replace(pomdp, reward=self._sign * expected_rewards(pomdp, rewards))
+        return replace(pomdp, reward=self._sign * expected_rewards(pomdp, self._rewards))
 
     def _without_rewards(self) -> Pomdp:
         try:
@@ -69,9 +74,9 @@ class _Reader:
             lines = {
                 "transition": self._moves.lines,
                 "observation": self._sights.lines,
-                "start": {0: self._start_line},
+                "start": np.array([self._start_line]),
             }
-            raise self._tokens.error(str(error), lines[error.table].get(error.row)) from None
+            raise self._tokens.error(str(error), lines[error.table][error.row]) from None
 
     def _read_preamble(self) -> dict[str, Axis]:
         tokens, axes, given = self._tokens, {}, set()
@@ -95,17 +100,19 @@ class _Reader:
         return axes
 
     def _read_names(self, kind: str) -> list[str]:
-        tokens = self._tokens
-        if tokens.at_count() and 0 < int(tokens.next) <= _MAX_ROWS:
+        tokens, most = self._tokens, _MOST_NAMES[kind]
+        if tokens.at_count() and 0 < int(tokens.next) <= most:
             return [str(index) for index in range(int(tokens.take()))]
         names: dict[str, None] = {}
         while tokens.at_name():
             name = tokens.take()
             if name in names:
                 raise tokens.error(f"Two {kind} are named '{name}'.")
+            if len(names) == most:
+                raise tokens.error(f"The {kind} are over the limit of {most:,}.")
             names[name] = None
         if not names:
-            raise tokens.unexpected(f"the names of the {kind} or a count from 1 to {_MAX_ROWS:,}")
+            raise tokens.unexpected(f"the names of the {kind} or a count from 1 to {most:,}")
         return list(names)
 
     def _read_start(self) -> Floats:
@@ -138,37 +145,34 @@ class _Reader:
         actions, *rest = self._read_indices(self._actions, self._states, table.columns)
         states = rest[0] if rest else every_state
 
-        def write_rows(chosen: range, row: Floats) -> None:
-            filled = np.flatnonzero(row)
-            cells = dict(zip(filled.tolist(), row[filled].tolist(), strict=True))
-            table.write(actions, chosen, cells, whole=True)
-
         if len(rest) == 2:
-            chance = tokens.number(probability=True)
-            # Files often begin by zeroing everything, which must not fill the table.
-            clears = chance == 0 and len(rest[1]) == width
-            table.write(
-                actions, states, dict.fromkeys(() if clears else rest[1], chance), whole=clears
-            )
+            table.write_cells(actions, states, rest[1], tokens.number(probability=True))
         elif tokens.accept("uniform"):
-            write_rows(states, np.full(width, 1 / width))
+            table.write_rows(actions, states, np.full(width, 1 / width))
         elif rest and table is self._moves and tokens.accept("reset"):
-            write_rows(states, self._start)
+            table.write_rows(actions, states, self._start)
         elif rest:
-            write_rows(states, tokens.numbers(width, probabilities=True))
+            table.write_rows(actions, states, tokens.numbers(width, probabilities=True))
         elif width == len(every_state) and tokens.accept("identity"):
             table.write_identity(actions)
         else:
             for state in every_state:
-                write_rows(range(state, state + 1), tokens.numbers(width, probabilities=True))
+                row = tokens.numbers(width, probabilities=True)
+                table.write_rows(actions, range(state, state + 1), row)
 
-    def _read_reward(self) -> RewardEntry:
+    def _read_reward(self) -> None:
         axes = (self._actions, self._states, self._states, self._observations)
         n_indexed = 3 if self._is_mdp else 4
         indices = self._read_indices(*axes[:n_indexed])
         if len(indices) < n_indexed - 2:
             raise self._tokens.unexpected("':' and a state")
         shape = [len(axes[axis]) if len(indices) <= axis < n_indexed else 1 for axis in (1, 2, 3)]
+        self._n_rewards += math.prod(shape)
+        if len(self._rewards) == _MOST_REWARD_ENTRIES or self._n_rewards > _MOST_REWARDS:
+            raise self._tokens.error(
+                f"The rewards are over the limit of {_MOST_REWARD_ENTRIES:,} entries or "
+                f"{_MOST_REWARDS:,} numbers. Write * for what a reward does not depend on."
+            )
         values = self._tokens.numbers(math.prod(shape)).reshape(shape)
         actions, states, arrivals, seen = indices + [range(len(a)) for a in axes[len(indices) :]]
-        return RewardEntry(actions, states, arrivals, seen, values)
+        self._rewards.append(RewardEntry(actions, states, arrivals, seen, values))

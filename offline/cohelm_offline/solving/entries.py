@@ -1,52 +1,79 @@
 """The tables of a `.pomdp` file while it is read. Later entries overwrite earlier ones."""
 
-from itertools import product
+from array import array
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from cohelm_models.arrays import Floats
+from cohelm_models.arrays import Floats, Ints
 from cohelm_models.decision.pomdp import Pomdp, SparseRows
 from cohelm_offline.solving.tokens import Axis, Tokens
 
-_MAX_ENTRIES = 20_000_000
+MOST_CELLS = 10_000_000
+"""Written to one table. Those that are overwritten count too, which also bounds the time."""
 _REWARDS_AT_ONCE = 4_000_000
 
 
 class ProbabilityTable:
-    """A row for each action and state. `lines` has the line that last wrote to each."""
+    """A row for each action and state, kept as a log of the cells written."""
 
     def __init__(self, tokens: Tokens, n_actions: int, n_states: int, columns: Axis) -> None:
         self.columns, self._tokens, self._n_states = columns, tokens, n_states
-        self._rows: list[dict[int, float]] = [{} for _ in range(n_actions * n_states)]
-        self._n_entries = 0
-        self.lines: dict[int, int] = {}
+        self._cells, self._chances, self._n_written = array("q"), array("d"), 0
+        self._valid_from = np.zeros(n_actions * n_states, np.int64)
+        """Where the log stood when each row was last replaced whole."""
+        self.lines = np.zeros(n_actions * n_states, np.int64)
+        """The line that last wrote to each row, or 0."""
 
-    def write(self, actions: range, states: range, cells: dict[int, float], *, whole: bool) -> None:
-        """Set some cells of the chosen rows. With `whole`, the other cells become zero."""
-        for action, state in product(actions, states):
-            index = action * self._n_states + state
-            row = self._rows[index]
-            self._n_entries -= len(row)
-            if whole:
-                row.clear()
-            row.update(cells)
-            self._n_entries += len(row)
-            self.lines[index] = self._tokens.line
-            if self._n_entries > _MAX_ENTRIES:
-                raise self._tokens.error(f"The table is over the limit of {_MAX_ENTRIES:,} cells.")
+    def write_cells(self, actions: range, states: range, columns: range, chance: float) -> None:
+        if len(actions) == len(states) == len(columns) == 1:  # Nearly every line of a large file.
+            self._count(1)
+            row = actions.start * self._n_states + states.start
+            self._cells.append(row * len(self.columns) + columns.start)
+            self._chances.append(chance)
+            self.lines[row] = self._tokens.line
+        elif len(columns) == len(self.columns):
+            self.write_rows(actions, states, np.full(len(columns), chance))
+        else:
+            self._log(self._rows(actions, states), np.array(columns), chance)
+
+    def write_rows(self, actions: range, states: range, chances: Floats) -> None:
+        """Zeros take no room, since files often begin by zeroing everything."""
+        rows, filled = self._rows(actions, states), np.flatnonzero(chances)
+        self._valid_from[rows] = len(self._cells)
+        self._log(rows, filled, chances[filled])
 
     def write_identity(self, actions: range) -> None:
-        for state in range(self._n_states):
-            self.write(actions, range(state, state + 1), {state: 1.0}, whole=True)
+        rows = self._rows(actions, range(self._n_states))
+        self._valid_from[rows] = len(self._cells)
+        self._log(rows, rows[:, None] % self._n_states, 1.0)
 
     def sparse(self) -> SparseRows:
-        first = np.cumsum([0, *map(len, self._rows)])
-        columns = np.array([column for row in self._rows for column in row], dtype=np.int64)
-        weights = np.array([weight for row in self._rows for weight in row.values()], dtype=float)
-        return csr_array((weights, columns, first), shape=(len(self._rows), len(self.columns)))
+        cells, from_end = np.unique(np.asarray(self._cells)[::-1], return_index=True)
+        latest = len(self._cells) - 1 - from_end
+        stands = latest >= self._valid_from[cells // len(self.columns)]
+        rows, columns = np.divmod(cells[stands], len(self.columns))
+        first = rows.searchsorted(np.arange(len(self.lines) + 1))
+        chances = np.asarray(self._chances)[latest[stands]]
+        return csr_array((chances, columns, first), shape=(len(self.lines), len(self.columns)))
+
+    def _rows(self, actions: range, states: range) -> Ints:
+        firsts = np.arange(actions.start, actions.stop) * self._n_states
+        return (firsts[:, None] + np.arange(states.start, states.stop)).ravel()
+
+    def _log(self, rows: Ints, columns: Ints, chances: Floats | float) -> None:
+        self._count(len(rows) * max(columns.shape[-1], 1))
+        cells = rows[:, None] * len(self.columns) + columns
+        self._cells.frombytes(cells.tobytes())
+        self._chances.frombytes(np.full(cells.shape, chances).tobytes())
+        self.lines[rows] = self._tokens.line
+
+    def _count(self, cells: int) -> None:
+        self._n_written += cells
+        if self._n_written > MOST_CELLS:
+            raise self._tokens.error(f"The table is over the limit of {MOST_CELLS:,} cells.")
 
 
 class RewardEntry(NamedTuple):

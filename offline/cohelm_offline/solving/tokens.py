@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ _RESERVED = {
     *("T", "O", "R", "uniform", "identity", "reward", "cost"),
     *("start", "include", "exclude", "reset"),
 }
-_WORD = re.compile(r"[:*]|[^\s:*]+")
+_WORD = re.compile(r"[^\s:*#]+|[:*\n]|#.*")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 _COUNT = re.compile(r"[0-9]{1,18}")
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -84,7 +85,7 @@ class Tokens:
         return not self.next or self._next_line > self.line
 
     def line_of_numbers(self) -> Floats:
-        found = [self.number()]
+        found = array("d", [self.number()])
         while not self.at_new_line():
             found.append(self.number())
         return np.array(found)
@@ -98,9 +99,10 @@ class Tokens:
         return number
 
     def numbers(self, count: int, *, probabilities: bool = False) -> Floats:
-        return np.array(
-            [self.number(probability=probabilities, place=at, count=count) for at in range(count)]
+        read = (
+            self.number(probability=probabilities, place=at, count=count) for at in range(count)
         )
+        return np.fromiter(read, float, count)
 
     def unexpected(self, wanted: str) -> CohelmError:
         found = repr(self.next[:40]) if self.next else self._end
@@ -110,7 +112,11 @@ class Tokens:
         return CohelmError(f"{self._source}, line {line or self.line}: {message}")
 
 
-def _words(text: str, first_line: int) -> Iterator[tuple[str, int]]:
-    for number, line in enumerate(text.split("\n"), start=first_line):
-        for word in _WORD.findall(line.partition("#")[0]):
-            yield word, number
+def _words(text: str, line: int) -> Iterator[tuple[str, int]]:
+    """One at a time: a list of a large file's lines or words would take many times its size."""
+    for found in _WORD.finditer(text):
+        word = found[0]
+        if word == "\n":
+            line += 1
+        elif word[0] != "#":
+            yield word, line

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from cohelm_models.arrays import Floats, Ints
 from cohelm_models.errors import CohelmError
 
-_MAX_VALUES = 200_000_000
+_MAX_VALUES = 100_000_000
 
 
 class AlphaVectors(NamedTuple):

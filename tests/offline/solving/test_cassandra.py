@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cohelm_models.errors import CohelmError
-from cohelm_offline.solving import entries
+from cohelm_offline.solving import cassandra, entries
 from cohelm_offline.solving.cassandra import read_pomdp
 
 PREAMBLE = "discount: 0.9\nvalues: reward\nstates: a b c\nactions: go stay\nobservations: x y\n"
@@ -97,9 +97,12 @@ def test_a_file_without_observations_is_an_mdp(read):
         ("values: profit", "Expected 'reward' or 'cost', found 'profit'"),
         ("states: 2\nstates: 2", "line 2: 'states:' is given twice"),
         ("states: a\nb a", "line 2: Two states are named 'a'"),
+        ("actions: 2001", "a count from 1 to 2,000"),
+        ("discount: 0 states: 9999 actions: 1\nT: * uniform", "2: The table is over the limit"),
+        ("discount: 0 states: 4000 actions: 1\nR: 0 1", "line 2: The rewards are over the limit"),
         ("states: 0", "Expected the names of the states or a count"),
         ("states: 99999999999", "Expected the names of the states or a count"),
-        ("discount: 0 states: 9999 actions: 9999", "Actions times states is over the limit"),
+        ("discount: 0 states: 9999 actions: 999", "Actions times states is over the limit"),
         (
             PREAMBLE + "start: 0\nT: * identity",
             r"line 7: Expected a probability \(2 of 3\), found 'T'",
@@ -125,10 +128,25 @@ def test_a_fault_is_reported_with_its_line(read, text, message):
         read(text)
 
 
-def test_a_short_file_cannot_fill_the_memory(read, monkeypatch):
-    monkeypatch.setattr(entries, "_MAX_ENTRIES", 10)
-    with pytest.raises(CohelmError, match="line 6: The table is over the limit of 10 cells"):
-        read(PREAMBLE + "T: * uniform")
+@pytest.mark.parametrize("entry", ["T: go identity\n", "T: go : * : * 0\n", "R: go : a : b 1 2\n"])
+def test_entries_count_towards_the_limits_even_if_overwritten(read, monkeypatch, entry):
+    monkeypatch.setattr(entries, "MOST_CELLS", 10)
+    monkeypatch.setattr(cassandra, "_MOST_REWARD_ENTRIES", 3)
+    with pytest.raises(CohelmError, match=r"line 9: The .* over the limit of"):
+        read(PREAMBLE + entry * 5)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(*map(st.sampled_from, ["01*", "012*", "012*", (0, 0.25, 0.5)]))))
+def test_any_run_of_entries_fills_the_table_as_it_would_an_array(read, written):
+    table, lines = np.zeros((2, 3, 3)), []
+    for *place, chance in written:
+        table[tuple(slice(None) if at == "*" else int(at) for at in place)] = chance
+        lines.append(f"T: {' : '.join(place)} {chance}")
+    table[..., 0] = 1 - table[..., 1:].sum(axis=2)
+    lines += [f"T: {a} : {s} : 0 {table[a, s, 0]}" for a, s in np.ndindex(2, 3)]
+    pomdp, _ = read(PREAMBLE + "\n".join(lines) + "\nO: * uniform")
+    assert np.array_equal(pomdp.transition, table)
 
 
 def test_a_missing_file_is_named(tmp_path):
