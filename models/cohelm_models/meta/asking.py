@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from cohelm_models.arrays import Floats
+from cohelm_models.arrays import Bools, Floats
 from cohelm_models.formats.declarations import Declaration
 
 YES, NO = 0, 1
@@ -46,12 +46,18 @@ class Choice(NamedTuple):
     risk: float
 
 
+def best_actions(values: Floats, tie: float) -> Bools:
+    """Along the last axis, those that are within `tie` of the best."""
+    is_best: Bools = values >= values.max(axis=-1, keepdims=True) - tie
+    return is_best
+
+
 def answer_chances(values: Floats, terms: Terms, about: int | None = None) -> Floats:
     """(K, A): how likely a person is to name each action, if each particle is the truth (8.19).
 
     For a question `about` one action, (K, 2): the chances of YES and NO.
     """
-    is_best = values >= values.max(axis=1, keepdims=True) - terms.tie
+    is_best = best_actions(values, terms.tie)
     if about is not None:
         is_best = np.column_stack([is_best[:, about], ~is_best[:, about]])
     odds = (1 - terms.trust) + (2 * terms.trust - 1) * is_best

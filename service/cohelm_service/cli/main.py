@@ -19,6 +19,7 @@ from cohelm_service.cli import (
     game,
     importing,
     keys,
+    meta,
     models,
     play,
     replay,
@@ -57,6 +58,7 @@ app.command()(results.export)
 app.command()(solving.solve)
 app.command()(evc.evc)
 app.command()(symmetry.symmetry)
+app.command()(meta.meta)
 app.add_typer(bundles.app, name="bundle")
 app.add_typer(explain.app, name="explain")
 app.add_typer(study.app, name="study")

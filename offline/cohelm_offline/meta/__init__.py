@@ -1,0 +1,6 @@
+"""The meta decision process in its own setting: relational activity processes (Wu 2017)."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi, and imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

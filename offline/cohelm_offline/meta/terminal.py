@@ -1,0 +1,84 @@
+"""A person at the terminal as the oracle."""
+
+import re
+from collections.abc import Callable
+from typing import TextIO, TypeVar
+
+from cohelm_models.meta.roles import Occasion
+from cohelm_models.meta.teaching import teaching_tips
+from cohelm_offline.meta.experiment import Episodes, Run
+from cohelm_offline.meta.process import Process, State
+
+_Answer = TypeVar("_Answer")
+
+_OPENINGS: dict[Occasion, str] = {
+    "query": "I have a question. Now:",
+    "free query": "While I am busy, suppose that it comes to this:",
+    "demonstration": "Show me, please. Now:",
+}
+_YES_NO = {"y": True, "yes": True, "n": False, "no": False}
+
+
+class TerminalOracle:
+    """Raises EOFError once the person has left."""
+
+    def __init__(self, process: Process, answers: TextIO, say: Callable[[str], None]) -> None:
+        self._process, self._answers, self._say = process, answers, say
+
+    def name(self, state: State, occasion: Occasion) -> int:
+        self._show(state, occasion)
+        names = self._process.action_names(state)
+        self._say("\n".join(f"  {number:>2}. {name}" for number, name in enumerate(names, 1)))
+        known = {_bare(name): at for at, name in enumerate(names)}
+        known |= {str(at + 1): at for at in range(len(names))}
+        return self._read(f"What should I do? Type 1 to {len(names)}, or the action.", known)
+
+    def approves(self, state: State, action: int, occasion: Occasion) -> bool:
+        self._show(state, occasion)
+        name = self._process.action_names(state)[action]
+        return self._read(f"Is {name} a best thing to do? Type y or n.", _YES_NO)
+
+    def teach(self, run: Run) -> Episodes:
+        """The episodes that were finished, with feedback after each."""
+        self._say("You know this, and the robot does not. Type q to stop.")
+        for name, chosen in self._process.unknowns.spelt_out(run.truth).items():
+            order = ", from first to last" if self._process.domain.unknown[name].order else ""
+            self._say(f"  {name}{order}: {', '.join(map(str, chosen)) or 'none'}")
+        episodes = []
+        try:
+            for episode in run.play(self):
+                episodes.append(episode)
+                end = "succeeded" if episode.success else "failed"
+                self._say(f"\nEpisode {len(episodes)} {end} after {episode.seconds:g} s.")
+                tips = teaching_tips(run.learner, episode)
+                for tip in tips:
+                    names = self._process.action_names(tip.state)
+                    self._say(
+                        f"  At step {tip.step + 1}, {names[tip.better]} would have taught me "
+                        f"more than {names[tip.given]}."
+                    )
+                if episode.lessons and not tips:
+                    self._say("  I know of no answers that would have taught me more.")
+        except EOFError:
+            self._say(f"Stopped in episode {len(episodes) + 1}, which is not counted.")
+        return episodes
+
+    def _show(self, state: State, occasion: Occasion) -> None:
+        running = [f"{name} for {s} s" for name, s in self._process.running(state).items()]
+        self._say(f"\n{_OPENINGS[occasion]}\n  {'  '.join(self._process.facts(state))}")
+        if running:
+            self._say(f"  Running: {'; '.join(running)}")
+
+    def _read(self, prompt: str, known: dict[str, _Answer]) -> _Answer:
+        self._say(prompt)
+        for line in self._answers:
+            if (typed := _bare(line)) in known:
+                return known[typed]
+            if typed in ("q", "quit"):
+                break
+            self._say(f"I did not understand {line.strip()[:40]!r}. {prompt}")
+        raise EOFError
+
+
+def _bare(text: str) -> str:
+    return " ".join(re.findall(r"[\w-]+", text.casefold()))
