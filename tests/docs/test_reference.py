@@ -18,7 +18,7 @@ from cohelm_service.link.protocol import PROTOCOL
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.daemon import Daemon
 from cohelm_service.missions.store import STORE_FORMAT
-from cohelm_service.study.desk import Desk
+from cohelm_service.study.manager import StudyManager
 from cohelm_service.training import runs
 from tests.docs.commands import COMMANDS, options_of, split_name
 from tests.docs.pages import PAGES, REFERENCE, quoted
@@ -28,7 +28,7 @@ from tests.docs.pages import PAGES, REFERENCE, quoted
 def routes(tmp_path_factory):
     lab = LabConfig(link="tcp://127.0.0.1:0")
     with Daemon(tmp_path_factory.mktemp("data"), lab) as daemon:
-        paths = create_app(daemon, Desk(daemon, None, None), "token").openapi()["paths"]
+        paths = create_app(daemon, StudyManager(daemon, None, None), "token").openapi()["paths"]
     return {(method.upper(), path) for path, methods in paths.items() for method in methods}
 
 

@@ -14,49 +14,52 @@ from cohelm_models.errors import CohelmError, describe_faults
 from cohelm_service.api.access import LocalOnly, folder_token, is_token
 from cohelm_service.api.blinding import Blinding, refuse_if_revealing
 from cohelm_service.api.browsing import browsing_router
+from cohelm_service.api.giving_way import GivingWay
 from cohelm_service.api.pages import Pages
 from cohelm_service.api.participant_page import game_page_router, participant_page
 from cohelm_service.api.participants import own_screen_router, roster_router
+from cohelm_service.api.reports import Reports, reports_router
 from cohelm_service.api.routes import PROBLEMS, api_router
 from cohelm_service.api.sensors import sensor_router
 from cohelm_service.api.study import study_router
-from cohelm_service.api.training import Reports, training_router
+from cohelm_service.api.training import training_router
 from cohelm_service.missions.daemon import Daemon
-from cohelm_service.study.desk import Desk
+from cohelm_service.study.manager import StudyManager
 from cohelm_service.study.runner import UnknownNameError
 
 _CONSOLE = Path(__file__).parents[1] / "console"
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def create_app(daemon: Daemon, desk: Desk, token: str) -> FastAPI:
+def create_app(daemon: Daemon, manager: StudyManager, token: str) -> FastAPI:
     # The interactive docs would load their scripts from the internet.
     app = FastAPI(title="cohelm", version=version("cohelm"), docs_url=None, redoc_url=None)
-    app.state.desk = desk
+    app.state.manager = manager
     _explain_errors(app)
     weak_token = folder_token(daemon.folder, "participant-token")
     operator = _holder_of([token], "the console's address or the data folder's file named token")
     participant = _holder_of([weak_token, token], "the address of the participant's page")
     reports = Reports(daemon)
     for router, holder in (
-        (api_router(daemon, desk), operator),
-        (study_router(desk, daemon.task, weak_token), operator),
-        (roster_router(desk), operator),
+        (api_router(daemon, manager), operator),
+        (study_router(manager, daemon.task, weak_token), operator),
+        (roster_router(manager), operator),
         (sensor_router(daemon), operator),
-        (training_router(daemon, reports), operator),
+        (training_router(daemon, manager), operator),
+        (reports_router(reports), operator),
         (browsing_router(daemon), operator),
-        (own_screen_router(desk), participant),
+        (own_screen_router(manager), participant),
         (game_page_router(daemon), participant),
     ):
         guards = [holder, Depends(refuse_if_revealing)]
         app.include_router(router, prefix="/api", responses=PROBLEMS, dependencies=guards)
     app.include_router(reports.router)
-    app.router.routes.append(participant_page())
-    # A mount at the root would also claim requests that use the wrong method on the API.
-    folders = [f"/{path.name}/{{file:path}}" for path in _CONSOLE.glob("*/")]
-    for path in ("/", "/{file}", *folders):
-        app.router.routes.append(Route(path, Pages(_CONSOLE), methods=["GET"]))
-    app.add_middleware(Blinding, is_blind=lambda: desk.blinded)
+    # A route for each file, since a mount at the root would also claim the API's requests.
+    console = Pages(_CONSOLE)
+    pages = [Route(path, console, methods=["GET"]) for path in console.paths]
+    app.router.routes += [*pages, participant_page()]
+    app.add_middleware(Blinding, is_blind=lambda: manager.blinded)
+    app.add_middleware(GivingWay, run_up=daemon.run_up)
     app.add_middleware(LocalOnly)
     return app
 

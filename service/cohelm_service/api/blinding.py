@@ -27,7 +27,7 @@ _HIDDEN_ROUTES = re.compile(r"/api/(health|missions/[^/]*/drivers)")
 
 async def refuse_if_revealing(request: Request) -> None:
     """For the routes of which masking would leave nothing."""
-    if request.app.state.desk.blinded and _HIDDEN_ROUTES.fullmatch(request.scope["path"]):
+    if request.app.state.manager.blinded and _HIDDEN_ROUTES.fullmatch(request.scope["path"]):
         raise CohelmError("This would reveal the conditions, and the study is blind.")
 
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 from starlette.routing import Mount
 
-from cohelm_service.api.framing import MAY_FRAME, PagesUnder
+from cohelm_service.api.pages import MAY_FRAME, Pages
 from cohelm_service.missions.daemon import Daemon
 
 _PAGE = Path(__file__).parents[1] / "participant"
@@ -17,7 +17,7 @@ class GamePage(BaseModel):
 
 
 def participant_page() -> Mount:
-    return Mount("/participant", PagesUnder(MAY_FRAME, _PAGE))
+    return Mount("/participant", Pages(_PAGE, MAY_FRAME))
 
 
 def game_page_router(daemon: Daemon) -> APIRouter:

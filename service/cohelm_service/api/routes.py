@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 
 from cohelm_models.decision.controller import policy_names
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Acknowledged, Decided
+from cohelm_models.journal import Acknowledged, Baseline, Decided
 from cohelm_service.api.events import event_stream
 from cohelm_service.api.schemas import (
     AcknowledgedDecision,
@@ -21,8 +21,8 @@ from cohelm_service.api.schemas import (
 )
 from cohelm_service.missions.daemon import Daemon
 from cohelm_service.missions.status import Status, Streams
-from cohelm_service.missions.store import Baseline, MissionSummary
-from cohelm_service.study.desk import Desk
+from cohelm_service.missions.store import MissionSummary
+from cohelm_service.study.manager import StudyManager
 
 PROBLEMS: dict[int | str, dict[str, Any]] = {
     code: {"model": Problem, "description": meaning}
@@ -38,14 +38,14 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def api_router(daemon: Daemon, desk: Desk) -> APIRouter:
+def api_router(daemon: Daemon, manager: StudyManager) -> APIRouter:
     router = APIRouter()
 
     def labelled(status: Status) -> Status:
-        return status.model_copy(update={"blinded": desk.blinded})
+        return status.model_copy(update={"blinded": manager.blinded})
 
     def hold(action: str | None) -> Status:
-        with desk.turn() as runner:
+        with manager.turn() as runner:
             status = daemon.override(action)
             if runner and runner.state.active:
                 text = f"Held {action}." if action else "Handed control back."
@@ -66,14 +66,14 @@ def api_router(daemon: Daemon, desk: Desk) -> APIRouter:
     def bundles() -> Bundles:
         """The bundles that a mission can name, with their policies."""
         return Bundles(
-            bundles=[_listing(daemon, name) for name in daemon.shelf.names()],
+            bundles=[_listing(daemon, name) for name in daemon.catalog.names()],
             policies_without_bundle=policy_names(daemon.task),
         )
 
     @router.post("/baseline")
     def baseline(request: BaselineRequest | None = None) -> Status:
         """Start the rest. When it is over the phase is `idle` again, and `baseline` is set."""
-        with desk.outside_a_study():
+        with manager.outside_a_study():
             return daemon.take_baseline(request.participant if request else None)
 
     @router.get("/baselines")
@@ -84,16 +84,16 @@ def api_router(daemon: Daemon, desk: Desk) -> APIRouter:
     @router.post("/start")
     def start(request: StartRequest | None = None) -> Status:
         """Start a mission. Its windows begin when the game's clock does."""
-        desk.refuse_in_a_study()
-        # Without the desk, which every page waits for: a policy's first plan can take a minute.
+        manager.refuse_in_a_study()
+        # Outside the study's lock, which every page waits for: a first plan can take a minute.
         plan = daemon.plan(**(request or StartRequest()).model_dump())
-        with desk.outside_a_study():
+        with manager.outside_a_study():
             return daemon.start(plan)
 
     @router.post("/stop")
     def stop() -> Status:
         """End the rest or the mission, keeping all that was recorded. A study logs an abort."""
-        with desk.turn() as runner:
+        with manager.turn() as runner:
             status = daemon.stop()
             if runner:
                 runner.catch_up("Stopped, with no reason given.")
@@ -147,9 +147,9 @@ def api_router(daemon: Daemon, desk: Desk) -> APIRouter:
 
 
 def _listing(daemon: Daemon, name: str) -> BundleListing:
-    is_default = daemon.shelf.default is not None and daemon.shelf.default.name == name
+    is_default = daemon.catalog.default is not None and daemon.catalog.default.name == name
     try:
-        bundle = daemon.shelf.take(name).bundle
+        bundle = daemon.catalog.take(name).bundle
         bundle.check_can_control(daemon.task)
     except CohelmError as error:
         return BundleListing(name=name, default=is_default, fault=str(error))

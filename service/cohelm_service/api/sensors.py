@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from cohelm_service.checking.findings import SensorCheck
-from cohelm_service.missions.checks import check_sensors
 from cohelm_service.missions.daemon import Daemon
+from cohelm_service.missions.sensor_check import check_sensors
 
 
 def sensor_router(daemon: Daemon) -> APIRouter:

@@ -12,13 +12,13 @@ from cohelm_service.api.server import serving
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.daemon import Daemon
 from cohelm_service.streams.lsl import look_on
-from cohelm_service.study.desk import Desk
+from cohelm_service.study.manager import StudyManager
 
 
 @dataclass(frozen=True)
 class Service:
     daemon: Daemon
-    desk: Desk
+    manager: StudyManager
     url: str
     token: str
 
@@ -43,12 +43,12 @@ def running_service(
 ) -> Iterator[Service]:
     look_on(config.lsl_peers)
     with Daemon(folder, config, bundle) as daemon:
-        desk, token = Desk(daemon, study, amendment), folder_token(daemon.folder)
-        with serving(create_app(daemon, desk, token), config.port, config.listen) as url:
+        manager, token = StudyManager(daemon, study, amendment), folder_token(daemon.folder)
+        with serving(create_app(daemon, manager, token), config.port, config.listen) as url:
             try:
-                yield Service(daemon, desk, url, token)
+                yield Service(daemon, manager, url, token)
             finally:
                 try:
-                    desk.catch_up()
+                    manager.catch_up()
                 finally:
                     daemon.stopping.set()  # Ends the event streams, which the server waits for.

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 
 from cohelm_service.api.schemas import Request
-from cohelm_service.study.views import Verb
+from cohelm_service.study.view_models import Verb
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\S", max_length=2000)]
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from cohelm_models.decision.policy import RANDOM
 from cohelm_models.journal import Decided, Started
+from cohelm_service.browsing.drivers import title_of
 
 ENOUGH_WINDOWS = 30
 CONSTANT_FROM = 0.95
@@ -27,7 +28,7 @@ class LabelHealth(BaseModel):
 class PolicyHealth(BaseModel):
     policy: str
     missions: int
-    windows: int = Field(description="Those that it decided: no override and no fallback.")
+    windows: int = Field(description="Those that it decided: no override, answer or fallback.")
     shares: dict[str, float]
     adaptive: bool
     constant: bool
@@ -35,6 +36,7 @@ class PolicyHealth(BaseModel):
 
 class FeatureHealth(BaseModel):
     feature: str
+    title: str
     measured_share: float
     doubted_share: float = Field(description="Unlike any value in training.")
     mean: float | None
@@ -133,13 +135,15 @@ def _policies(missions: Sequence[Played]) -> Iterator[PolicyHealth]:
 
 def _features(missions: Sequence[Played]) -> Iterator[FeatureHealth]:
     decisions = [decided for _, each in missions for decided in each]
-    for name in missions[-1][0].task.features:
+    task = missions[-1][0].task
+    for name in task.features:
         values = np.array([each.features.get(name) for each in decisions], dtype=float)
         values = values[np.isfinite(values)]
         earlier, later = np.array_split(values, 2)
         varies = len(values) >= ENOUGH_WINDOWS and values.std() > 0
         yield FeatureHealth(
             feature=name,
+            title=title_of(task, name),
             measured_share=len(values) / len(decisions),
             doubted_share=sum(name in each.doubted for each in decisions) / len(decisions),
             mean=values.mean() if len(values) else None,

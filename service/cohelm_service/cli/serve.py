@@ -51,7 +51,7 @@ def serve(
         # Or each full collection would walk a large study's records, and hold up a decision.
         gc.freeze()
         daemon = service.daemon
-        if daemon.shelf.default and daemon.shelf.default.bundle.simulated:
+        if daemon.catalog.default and daemon.catalog.default.bundle.simulated:
             say(f"The bundle {bundle} was trained on simulated players.")
         report(
             as_json,

@@ -1,43 +1,28 @@
-// The frame around every screen, and which screen the address asks for.
+// The frame around every screen.
 
 import { Refusal } from "./api.js";
 import { byId, html, show } from "./dom.js";
 import { follow, live, redraw } from "./live.js";
-import { helm } from "./parts/helm.js";
+import { overrideBar } from "./parts/override.js";
 import { questionBar } from "./parts/question.js";
 import { badge, button, empty, message } from "./parts/widgets.js";
 import { forgetReplies, Pending } from "./replies.js";
-import { missionsScreen } from "./screens/missions.js";
-import { modelScreen } from "./screens/model.js";
-import { participantsScreen } from "./screens/participants.js";
-import { runScreen } from "./screens/run.js";
-import { sensorsScreen } from "./screens/sensors.js";
-import { studyScreen } from "./screens/study.js";
-import { trainingScreen } from "./screens/training.js";
+import { tabs, viewOf } from "./screens.js";
 
-const SCREENS = [
-  { name: "run", title: "Run", view: runScreen },
-  { name: "sensors", title: "Sensors", view: sensorsScreen },
-  { name: "participants", title: "Participants", view: participantsScreen, needsStudy: true },
-  { name: "study", title: "Study", view: studyScreen },
-  { name: "missions", title: "Missions", view: missionsScreen },
-  { name: "model", title: "Model", view: modelScreen },
-  { name: "training", title: "Training", view: trainingScreen },
-];
 const PHASES = { idle: "Idle", rest: "Resting", mission: "Mission running" };
 const NO_DAEMON = "Start it with `cohelm serve`, and open the address that it prints.";
 
 let drawnFor = null;
 
 function draw() {
-  const { status, study, offline } = live;
+  const { status, offline } = live;
   byId("phase").dataset.phase = offline ? "offline" : status?.phase;
   show(byId("phase"), offline ? "Not connected" : (PHASES[status?.phase] ?? "Connecting"));
   show(byId("alerts"), alerts());
   byId("screen").classList.toggle("stale", Boolean(offline && status));
   if (!status) return show(byId("screen"), offline && empty("Waiting for the daemon", NO_DAEMON));
 
-  const screens = SCREENS.filter(({ needsStudy }) => study || !needsStudy);
+  const screens = tabs();
   const [, name, subject] = location.hash.split("/");
   const screen = screens.find((each) => each.name === name) ?? screens[0];
   const tab = ({ name, title }) =>
@@ -46,7 +31,7 @@ function draw() {
   show(byId("tabs"), screens.map(tab));
   show(byId("badges"), badges());
   show(byId("question"), questionBar());
-  show(byId("helm"), helm());
+  show(byId("helm"), overrideBar());
 
   // Nothing fetched while the conditions showed may stay once they are hidden again.
   if (drawnFor !== `${location.hash} ${status.blinded}`) forgetReplies();
@@ -56,7 +41,7 @@ function draw() {
 
 function content(screen, subject) {
   try {
-    return html("div", { id: `${screen.name}-screen`, class: "stack grow" }, screen.view(subject));
+    return html("div", { id: `${screen.name}-screen`, class: "stack grow" }, viewOf(screen.name)(subject));
   } catch (error) {
     if (error instanceof Pending) return html("p", { class: "empty loading" }, "Loading…");
     if (error instanceof Refusal) return empty("This cannot be shown", error.message);

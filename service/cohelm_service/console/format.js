@@ -28,3 +28,10 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export const actionName = (settings) => (settings ? Object.values(settings).join("-") : NOTHING);
+
+export const bundleOption = ({ name, simulated }) => [name, simulated ? `${name} (simulated)` : name];
+
+export function placeOf({ pilot, row, replaces, simulated }) {
+  const place = pilot ? "pilot" : row === null ? "random order" : `row ${row + 1}`;
+  return [place, replaces && `replaces ${replaces}`, simulated && "simulated"].filter(Boolean).join(", ");
+}

@@ -14,7 +14,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from cohelm_service.addresses import LOOPBACK
 from cohelm_service.api.access import LocalOnly, is_token, new_token, with_token
-from cohelm_service.api.framing import PagesUnder, may_be_framed
+from cohelm_service.api.pages import Pages, may_be_framed
 from cohelm_service.api.server import serving
 from cohelm_service.game.controls import Controls
 from cohelm_service.game.frame import Frame
@@ -44,7 +44,7 @@ class PageServer:
 
         The participant's page may frame it, from this machine or from the `controller` host.
         """
-        pages = PagesUnder(may_be_framed(controller), _PAGE)
+        pages = Pages(_PAGE, may_be_framed(controller))
         routes = [WebSocketRoute("/play", self._attend), Mount("/", pages)]
         with serving(LocalOnly(Router(routes)), port, listen) as url:
             yield with_token(url, self._token)

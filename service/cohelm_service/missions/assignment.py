@@ -32,7 +32,7 @@ class Assignment:
             participant=plan.participant or (baseline.participant if baseline else None),
             policy=plan.controller.policy,
             seed=plan.seed,
-            bundle=plan.shelved.reference if plan.shelved else None,
+            bundle=plan.named_bundle.reference if plan.named_bundle else None,
             without=plan.without,
             baseline=baseline.id if baseline else None,
             rest=baseline.levels if baseline else {},

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from cohelm_models.journal import CarriedOver
 from cohelm_models.study.counting import counted_in, judge_missions
 from cohelm_models.study.records import Participant
-from cohelm_service.missions.shelf import Shelved
+from cohelm_service.missions.bundles import NamedBundle
 from cohelm_service.missions.store import Store
 
 
 def from_single_missions(
-    store: Store, shelved: Shelved | None, participant: str, simulated: bool
+    store: Store, named_bundle: NamedBundle | None, participant: str, simulated: bool
 ) -> CarriedOver | None:
     """A dry run under somebody's code says nothing of that person, nor the reverse."""
     own = (
@@ -18,19 +18,21 @@ def from_single_missions(
         for each in store.missions()
         if each.participant == participant and each.simulated == simulated
     )
-    return _latest(store, shelved, counted_in(judge_missions(own)))
+    return _latest(store, named_bundle, counted_in(judge_missions(own)))
 
 
 def from_earlier_blocks(
-    store: Store, shelved: Shelved | None, person: Participant, block: int | None
+    store: Store, named_bundle: NamedBundle | None, person: Participant, block: int | None
 ) -> CarriedOver | None:
     """Every attempt at a block starts alike, and practice neither gives nor takes."""
     earlier = (each for at in range(1, block or 0) for each in person.attempts_in(at))
-    return _latest(store, shelved, [each.id for each in earlier if each.counts])
+    return _latest(store, named_bundle, [each.id for each in earlier if each.counts])
 
 
-def _latest(store: Store, shelved: Shelved | None, missions: Sequence[str]) -> CarriedOver | None:
+def _latest(
+    store: Store, named_bundle: NamedBundle | None, missions: Sequence[str]
+) -> CarriedOver | None:
     for mission in reversed(missions):
-        if shelved and (weights := store.final_weights(mission, shelved.reference.hash)):
+        if named_bundle and (weights := store.final_weights(mission, named_bundle.reference.hash)):
             return CarriedOver(mission=mission, weights=weights)
     return None

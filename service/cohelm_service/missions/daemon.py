@@ -18,16 +18,19 @@ from cohelm_models.meta.supervision import PERSONAL, SUPERVISED
 from cohelm_models.study.counting import INTERRUPTED
 from cohelm_service.link.keys import secret_key
 from cohelm_service.link.server import GameLink
+from cohelm_service.missions.bundles import BundleCatalog, NamedBundle
 from cohelm_service.missions.carry_over import from_single_missions
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.intake import load_kernels
+from cohelm_service.missions.mission import Mission
 from cohelm_service.missions.plan import Plan
-from cohelm_service.missions.shelf import Shelf, Shelved
+from cohelm_service.missions.run_up import PREVIEW_EVERY_S, RunUp
 from cohelm_service.missions.station import Station
 from cohelm_service.missions.status import Status, status_of
 from cohelm_service.missions.store import Store
 from cohelm_service.streams.decision_outlet import DecisionOutlet
 from cohelm_service.streams.discovery import Discovery
+from cohelm_service.streams.lsl import local_clock_s
 
 _TURN_S = 0.02
 _SWITCH_INTERVAL_S = 0.0005
@@ -45,7 +48,7 @@ class Daemon:
     def __init__(self, folder: Path, config: LabConfig, bundle: str | None = None) -> None:
         self.task = config.task
         self.folder = folder.resolve()
-        self.shelf = Shelf(self.folder / "bundles", self.task, bundle)
+        self.catalog = BundleCatalog(self.folder / "bundles", self.task, bundle)
         self.listeners: list[Callable[[Entry], None]] = []
         """Called in the control loop with each journal entry, so they must never wait."""
         self.stopping = threading.Event()
@@ -53,6 +56,7 @@ class Daemon:
         self.supervision = config.supervision
         self.is_blind: Callable[[], bool] = lambda: False
         """While it is, no decision goes out over LSL. It must never wait."""
+        self.run_up = RunUp()
         self._config = config
         self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
         self._outlet: DecisionOutlet | None = None
@@ -103,13 +107,13 @@ class Daemon:
 
         `without` names the sensors to do without, whose absence is then no fault.
         """
-        shelved = self.shelf.take(bundle) if bundle else self.shelf.default
+        named_bundle = self.catalog.take(bundle) if bundle else self.catalog.default
         # A fresh seed, or every participant would meet the same "random" actions.
         seed = secrets.randbits(32) if seed is None else seed
-        policy = policy or (SELECTED if shelved else RANDOM)
-        learned = self._learned_of(participant, policy, shelved) if carry_over else None
+        policy = policy or (SELECTED if named_bundle else RANDOM)
+        learned = self._learned_of(participant, policy, named_bundle) if carry_over else None
         return Plan(
-            self.task, policy, shelved, participant, seed, without, self.supervision, learned
+            self.task, policy, named_bundle, participant, seed, without, self.supervision, learned
         )
 
     def start(self, plan: Plan) -> Status:
@@ -131,14 +135,14 @@ class Daemon:
         self.ask(lambda _: self._announce(entry))
 
     def _learned_of(
-        self, participant: str | None, policy: str, shelved: Shelved | None
+        self, participant: str | None, policy: str, named_bundle: NamedBundle | None
     ) -> CarriedOver | None:
         if policy not in (PERSONAL, SUPERVISED):
             raise CohelmError(f"Only {PERSONAL} and {SUPERVISED} learn anything to carry over.")
         if not participant:
             raise CohelmError("To carry over from an earlier mission, name the participant.")
         simulated = any(role.simulated for role in self.status().streams.roles)
-        return from_single_missions(self.store, shelved, participant, simulated)
+        return from_single_missions(self.store, named_bundle, participant, simulated)
 
     def _order(self, act: Callable[[Station], None]) -> Status:
         def act_and_report(station: Station) -> Status:
@@ -159,7 +163,9 @@ class Daemon:
     def _run(self, station: Station) -> None:
         while not self.stopping.is_set():
             try:
-                has_waited = station.turn(_TURN_S)
+                has_waited = station.turn(PREVIEW_EVERY_S if self.run_up.over else _TURN_S)
+                mission = station.activity if isinstance(station.activity, Mission) else None
+                self.run_up.follow(mission, local_clock_s())
             except Exception as error:
                 log.exception("The control loop failed.")
                 has_waited = False
@@ -171,6 +177,7 @@ class Daemon:
                     answer.set_result(request(station))
                 except Exception as error:
                     answer.set_exception(error)
+        self.run_up.end()
         _interrupt(station)
         station.inlets = {}  # Closes them now, and not whenever the station is collected.
 

@@ -31,8 +31,9 @@ from cohelm_service.missions.ending import EndWatch
 from cohelm_service.missions.intake import Intake
 from cohelm_service.missions.operator_input import OperatorInput
 from cohelm_service.missions.recorder import Recorder
-from cohelm_service.missions.trouble import trouble_of, unmeasured_sensors
+from cohelm_service.missions.signal_faults import trouble_of, unmeasured_sensors
 
+_CLOSING_SHARE = 0.015
 # Watchdogs, in seconds of wall time.
 _WAIT_FOR_SAMPLES_S = 1.5
 _WAIT_WHEN_OVERDUE_S = 0.2
@@ -88,6 +89,11 @@ class Mission:
         return max(0.0, self.cutter.elapsed_s)
 
     @property
+    def is_closing(self) -> bool:
+        """Whether the next window is due, or about to be."""
+        return self.cutter.is_due_within(_CLOSING_SHARE * self._task.window_s, self._now_s)
+
+    @property
     def game_silent_s(self) -> float:
         return self._now_s - self._game_heard_s
 
@@ -123,8 +129,18 @@ class Mission:
 
     def awaited_role(self) -> str:
         """The stream whose next sample is the most likely to close a window."""
-        lagging = self.cutter.awaited() if self.cutter.is_due else []
+        lagging = []
+        if self.cutter.is_due:
+            lagging = self.cutter.awaited()
+        elif self.is_closing:
+            lagging = self.cutter.expected()  # So that only the game's message is left to read.
         return lagging[0] if lagging else self._task.clock_stream.name
+
+    def preview(self) -> None:
+        """Go through the next decision to no effect, which leaves its code and data in cache."""
+        window = self.cutter.preview()
+        applied = self._commands.applied.in_window(window.index) | window.reported
+        self._controller.preview(window.index, applied, window.features)
 
     def advance(self, now_s: float) -> None:
         """Decide every window that can close, and end the mission if it is over."""

@@ -6,7 +6,7 @@ from cohelm_models.decision.controller import Controller
 from cohelm_models.journal import CarriedOver
 from cohelm_models.meta.supervision import PERSONAL, SUPERVISED, Supervision
 from cohelm_models.task import Task
-from cohelm_service.missions.shelf import Shelved
+from cohelm_service.missions.bundles import NamedBundle
 
 
 class Plan:
@@ -16,18 +16,18 @@ class Plan:
         self,
         task: Task,
         policy: str,
-        shelved: Shelved | None,
+        named_bundle: NamedBundle | None,
         participant: str | None = None,
         seed: int = 0,
         without: Sequence[str] = (),
         supervision: Supervision | None = None,
         carried_over: CarriedOver | None = None,
     ) -> None:
-        self.shelved, self.participant, self.seed = shelved, participant, seed
+        self.named_bundle, self.participant, self.seed = named_bundle, participant, seed
         self.without = tuple(without)
         self.supervision = supervision or Supervision()
         self.carried_over = carried_over if policy in (PERSONAL, SUPERVISED) else None
-        bundle = shelved.bundle if shelved else None
+        bundle = named_bundle.bundle if named_bundle else None
         weights = self.carried_over.weights if self.carried_over else None
         self.controller = Controller(task, policy, bundle, seed, without, weights, self.supervision)
 

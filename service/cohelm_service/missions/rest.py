@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
+from cohelm_models.journal import Baseline
 from cohelm_models.signals.baseline import RestMeter, resting_levels, resting_roles
 from cohelm_models.signals.inputs import Input
 from cohelm_models.signals.jumps import leaps_s
@@ -15,9 +16,6 @@ from cohelm_models.signals.rest_checks import doubts_about_rest
 from cohelm_models.signals.tracks import SensorTrack
 from cohelm_models.task import Task
 from cohelm_service.missions.recorder import LINGER_S, Recorder
-from cohelm_service.missions.store import Baseline
-
-__all__ = ["Rest", "resting_roles"]
 
 log = logging.getLogger(__name__)
 

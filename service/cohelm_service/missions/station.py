@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Entry, Stepped
+from cohelm_models.journal import Baseline, Entry, Stepped
+from cohelm_models.signals.baseline import resting_roles
 from cohelm_models.study.counting import STOPPED
 from cohelm_models.task import Task
 from cohelm_service.link.protocol import Phase
@@ -16,8 +17,8 @@ from cohelm_service.missions.assignment import Assignment, new_id, rest_file, ti
 from cohelm_service.missions.mission import Mission
 from cohelm_service.missions.plan import Plan, unmeasurable
 from cohelm_service.missions.recorder import Recorder
-from cohelm_service.missions.rest import Rest, resting_roles
-from cohelm_service.missions.store import Baseline, Store
+from cohelm_service.missions.rest import Rest
+from cohelm_service.missions.store import Store
 from cohelm_service.streams.discovery import Discovery
 from cohelm_service.streams.inlet import Inlet
 from cohelm_service.streams.lsl import local_clock_s

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from cohelm_models.journal import Baseline
 from cohelm_models.meta.supervision import Question
+from cohelm_models.signals.baseline import resting_roles
 from cohelm_models.signals.inputs import roles
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_service.link.protocol import Phase
 from cohelm_service.missions.mission import Mission
 from cohelm_service.missions.plan import Plan
-from cohelm_service.missions.rest import Rest, resting_roles
+from cohelm_service.missions.rest import Rest
 from cohelm_service.missions.station import Station
-from cohelm_service.missions.store import Baseline
 from cohelm_service.streams.inlet import Inlet
 
 _SILENCE_WORTH_AN_ALERT_S = 3.0
@@ -155,8 +156,8 @@ def _mission_status(mission: Mission, plan: Plan) -> MissionStatus:
         id=mission.id,
         participant=mission.started.participant,
         policy=mission.started.policy,
-        bundle=plan.shelved.name if plan.shelved else None,
-        bundle_simulated=bool(plan.shelved and plan.shelved.bundle.simulated),
+        bundle=plan.named_bundle.name if plan.named_bundle else None,
+        bundle_simulated=bool(plan.named_bundle and plan.named_bundle.bundle.simulated),
         elapsed_s=mission.game_time_s,
         window=decided.window if decided else None,
         belief=decided.belief if decided else plan.controller.opening.belief,

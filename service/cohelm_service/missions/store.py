@@ -7,8 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import ENTRY, Decided, Ended, Entry, Started, StreamAttached
-from cohelm_models.journal import Baseline as Baseline
+from cohelm_models.journal import ENTRY, Baseline, Decided, Ended, Entry, Started, StreamAttached
 from cohelm_models.study.counting import INTERRUPTED
 from cohelm_models.study.reading import DATABASE_FILE
 

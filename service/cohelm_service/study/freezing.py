@@ -12,7 +12,7 @@ from cohelm_models.study.definition import Study
 from cohelm_models.study.log import Frozen
 from cohelm_models.study.state import StudyState
 from cohelm_models.task import Task
-from cohelm_service.missions.shelf import Shelf, Shelved, load_shelved
+from cohelm_service.missions.bundles import BundleCatalog, NamedBundle, load_named_bundle
 
 
 def read_study_file(path: Path) -> Study:
@@ -21,35 +21,35 @@ def read_study_file(path: Path) -> Study:
     return study.model_copy(update={"backup": backup})
 
 
-def bundle_for(study: Study, shelf: Shelf, state: StudyState) -> Shelved | None:
+def bundle_for(study: Study, catalog: BundleCatalog, state: StudyState) -> NamedBundle | None:
     """The one that the study names, or else the daemon's, or else the one that it had before."""
-    if study.bundle and shelf.default and shelf.default.name != study.bundle:
+    if study.bundle and catalog.default and catalog.default.name != study.bundle:
         raise CohelmError(
-            f"The study names the bundle {study.bundle}, and --bundle is {shelf.default.name}. "
+            f"The study names the bundle {study.bundle}, and --bundle is {catalog.default.name}. "
             "Give only one."
         )
-    if study.bundle and study.bundle in shelf.names():
-        return shelf.take(study.bundle)
-    before = state.frozen.bundle if state.versions and not shelf.default else None
+    if study.bundle and study.bundle in catalog.names():
+        return catalog.take(study.bundle)
+    before = state.frozen.bundle if state.versions and not catalog.default else None
     if before and study.bundle in (None, Path(before.location).name):
-        return load_shelved(before.location)
-    return shelf.take(study.bundle) if study.bundle else shelf.default
+        return load_named_bundle(before.location)
+    return catalog.take(study.bundle) if study.bundle else catalog.default
 
 
 def frozen_as(
     study: Study,
     task: Task,
-    shelved: Shelved | None,
+    named_bundle: NamedBundle | None,
     folder: Path,
     supervision: Supervision | None = None,
     simulated: bool = False,
 ) -> Frozen:
     """Refuses now whatever would otherwise fail with a participant in the chair."""
-    bundle = shelved.bundle if shelved else None
-    if shelved and shelved.bundle.simulated and not (study.pilot or simulated):
+    bundle = named_bundle.bundle if named_bundle else None
+    if named_bundle and named_bundle.bundle.simulated and not (study.pilot or simulated):
         raise CohelmError(
-            f"The bundle {shelved.name} was trained on simulated players, so only a pilot may use "
-            "it. Make the study a pilot (pilot = true), or train a bundle on real missions."
+            f"The bundle {named_bundle.name} was trained on simulated players, so only a pilot "
+            "may use it. Make the study a pilot (pilot = true), or train a bundle on real missions."
         )
     for policy in study.policies:
         try:
@@ -69,7 +69,7 @@ def frozen_as(
     return Frozen(
         id=secrets.token_hex(4),
         study=study,
-        bundle=shelved.reference if shelved else None,
+        bundle=named_bundle.reference if named_bundle else None,
         task_hash=hashlib.sha256(task.model_dump_json().encode()).hexdigest(),
         supervision=(supervision or Supervision()) if SUPERVISED in study.policies else None,
         cohelm_version=version("cohelm"),

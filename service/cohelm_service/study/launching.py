@@ -5,6 +5,7 @@ from functools import partial
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Baseline, Stepped, StudyPlace
+from cohelm_models.signals.baseline import resting_roles
 from cohelm_models.study.counting import INTERRUPTED, STOPPED
 from cohelm_models.study.definition import PlacedStep
 from cohelm_models.study.log import Concluded, Frozen, Launched, Outcome
@@ -12,10 +13,9 @@ from cohelm_models.study.records import Participant, RestRun, Run
 from cohelm_models.study.schedule import drawn
 from cohelm_models.task import Task
 from cohelm_service.missions.assignment import Assignment, new_id, rest_file
+from cohelm_service.missions.bundles import NamedBundle
 from cohelm_service.missions.carry_over import from_earlier_blocks
 from cohelm_service.missions.plan import Plan, unmeasurable
-from cohelm_service.missions.rest import resting_roles
-from cohelm_service.missions.shelf import Shelved
 from cohelm_service.missions.station import BASELINE_LIFE_S
 from cohelm_service.missions.store import Store
 from cohelm_service.study.logbook import seconds_since
@@ -53,7 +53,7 @@ def rest_launch(rig: Rig, person: Participant, step: PlacedStep) -> Launch:
 def mission_launch(
     rig: Rig,
     frozen: Frozen,
-    shelved: Shelved | None,
+    named_bundle: NamedBundle | None,
     person: Participant,
     step: PlacedStep,
     without: tuple[str, ...],
@@ -66,9 +66,11 @@ def mission_launch(
     policies = [step.policy] if step.policy else list(study.conditions.values())
     learned = None
     if study.carry_over:
-        learned = from_earlier_blocks(rig.store, shelved, person, step.block)
+        learned = from_earlier_blocks(rig.store, named_bundle, person, step.block)
     plans = {
-        policy: Plan(task, policy, shelved, person.code, seed, without, frozen.supervision, learned)
+        policy: Plan(
+            task, policy, named_bundle, person.code, seed, without, frozen.supervision, learned
+        )
         for policy in policies
     }
     controllers = (plan.controller for plan in plans.values())

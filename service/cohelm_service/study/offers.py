@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cohelm_models.study.definition import PlacedStep, Study
 from cohelm_models.study.records import Participant
-from cohelm_service.study.views import Offer, Stage
+from cohelm_service.study.view_models import Offer, Stage
 
 
 class Offers(NamedTuple):

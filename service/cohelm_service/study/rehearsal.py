@@ -15,7 +15,7 @@ from cohelm_models.study.records import Participant
 from cohelm_models.study.schedule import drawn
 from cohelm_models.study.state import StudyState
 from cohelm_models.task import firefighter_task
-from cohelm_service.missions.shelf import Shelf
+from cohelm_service.missions.bundles import BundleCatalog
 from cohelm_service.missions.store import Store
 from cohelm_service.study.answering import answer_on_screen, form_key
 from cohelm_service.study.freezing import bundle_for, frozen_as
@@ -48,12 +48,12 @@ def rehearse(
     if has_study(folder) or (folder / DATABASE_FILE).exists():
         raise CohelmError(f"{folder} already holds data. Rehearse in a new folder.")
     task, logbook = firefighter_task(), Logbook(folder, durable=False)
-    shelf = Shelf(folder / "bundles", task, bundle or (None if study.bundle else "demo"))
-    shelved = bundle_for(study, shelf, logbook.state)
-    frozen = frozen_as(study, task, shelved, folder, simulated=True)
+    catalog = BundleCatalog(folder / "bundles", task, bundle or (None if study.bundle else "demo"))
+    named_bundle = bundle_for(study, catalog, logbook.state)
+    frozen = frozen_as(study, task, named_bundle, folder, simulated=True)
     with closing(Store(folder)) as store:
         rig = SimulatedRig(folder, store)
-        runner = Runner(logbook, rig, shelved)
+        runner = Runner(logbook, rig, named_bundle)
         runner.record(frozen)
         for at in range(participants):
             rig.seat(drawn(seed, "person", at))

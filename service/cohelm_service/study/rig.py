@@ -11,10 +11,10 @@ from cohelm_models.journal import Stepped
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import Task
 from cohelm_service.missions.assignment import Assignment
-from cohelm_service.missions.checks import failed_checks
 from cohelm_service.missions.daemon import Daemon
 from cohelm_service.missions.intake import load_kernels
 from cohelm_service.missions.plan import Plan
+from cohelm_service.missions.sensor_check import failed_checks
 from cohelm_service.missions.station import Station
 from cohelm_service.missions.store import Store
 from cohelm_service.streams.lsl import local_clock_s

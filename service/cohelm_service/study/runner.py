@@ -10,12 +10,13 @@ from cohelm_models.study.definition import PlacedStep, Study
 from cohelm_models.study.records import Participant
 from cohelm_models.study.schedule import order_of
 from cohelm_models.study.state import StudyState
-from cohelm_service.missions.shelf import Shelved
-from cohelm_service.study import confirming, launching
+from cohelm_service.missions.bundles import NamedBundle
+from cohelm_service.study import launching
+from cohelm_service.study.data_check import data_check, verify_data
 from cohelm_service.study.logbook import Logbook
 from cohelm_service.study.offers import Offers, offers_at, redo_target
 from cohelm_service.study.rig import Rig
-from cohelm_service.study.views import Verb
+from cohelm_service.study.view_models import Verb
 
 
 class UnknownNameError(CohelmError):
@@ -25,10 +26,10 @@ class UnknownNameError(CohelmError):
 class Runner:
     """For one thread at a time. All that it knows is in the log, so a crash loses nothing."""
 
-    def __init__(self, logbook: Logbook, rig: Rig, shelved: Shelved | None = None) -> None:
+    def __init__(self, logbook: Logbook, rig: Rig, named_bundle: NamedBundle | None = None) -> None:
         self.logbook = logbook
         self.rig = rig
-        self.shelved = shelved
+        self.named_bundle = named_bundle
 
     @property
     def state(self) -> StudyState:
@@ -136,7 +137,7 @@ class Runner:
     def verify(self, person: Participant) -> None:
         if self.state.active and self.state.active.running:
             raise CohelmError("Copying could disturb the recording. Wait until it is over.")
-        self.record(confirming.verify(self.rig.folder, self.logbook, person))
+        self.record(verify_data(self.rig.folder, self.logbook, person))
 
     @property
     def _place(self) -> Stepped | None:
@@ -147,7 +148,7 @@ class Runner:
 
     def _blockers(self, person: Participant, step: PlacedStep, without: Sequence[str]) -> list[str]:
         if step.kind == "check":
-            return confirming.data_check(self.rig, self.state.frozen, person).problems
+            return data_check(self.rig, self.state.frozen, person).problems
         faults = self.rig.failed_checks(without)
         if step.kind == "mission":
             faults += launching.baseline_faults(self.rig.task, person, without)
@@ -168,7 +169,7 @@ class Runner:
                 self._launch(code, launching.rest_launch(self.rig, person, step))
             case "start", _:
                 lacking = tuple(dict.fromkeys((*self.study.without, *without)))
-                setting = self.rig, self.state.frozen, self.shelved
+                setting = self.rig, self.state.frozen, self.named_bundle
                 self._launch(code, launching.mission_launch(*setting, person, step, lacking))
             case "next", "rest":
                 usable = [rest.id for rest in person.usable_rests]

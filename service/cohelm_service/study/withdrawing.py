@@ -10,12 +10,12 @@ from pathlib import Path
 from cohelm_models.errors import CohelmError
 from cohelm_models.study.log import LOG_FILE, Traces, Withdrawn
 from cohelm_models.study.outputs import outside_outputs
-from cohelm_service.study.confirming import backup_folder
+from cohelm_service.study.data_check import backup_folder
+from cohelm_service.study.erasing import FolderEraser
 from cohelm_service.study.logbook import Logbook, is_about
 from cohelm_service.study.mentions import erase_reasons, other_mentions
 from cohelm_service.study.runner import Runner
-from cohelm_service.study.sweeping import Sweep
-from cohelm_service.study.views import Erasure
+from cohelm_service.study.view_models import Erasure
 
 
 def withdraw(runner: Runner, code: str) -> Erasure:
@@ -56,8 +56,8 @@ def _clean_folder(runner: Runner, traces: Traces, erasure: Erasure) -> bool:
         for output in outside_outputs(folder)
         if output.at >= datetime.fromisoformat(traces.since)
     ]
-    in_use = Path(runner.shelved.reference.location) if runner.shelved else None
-    return Sweep(folder, traces, erasure, in_use).run()
+    in_use = Path(runner.named_bundle.reference.location) if runner.named_bundle else None
+    return FolderEraser(folder, traces, erasure, in_use).run()
 
 
 def _erase_backup(copy: Path, erasure: Erasure) -> bool:

@@ -26,7 +26,7 @@ _GRACE_S = 3.0
 
 
 class Order(BaseModel):
-    workshop: Path
+    work_folder: Path
     """An empty folder. The bundle will be `bundle` in it."""
     recordings: list[Path]
     """All in one folder."""
@@ -46,8 +46,8 @@ def main() -> int:
     dismissed = threading.Event()
     threading.Thread(target=_wait_for_dismissal, args=[dismissed], daemon=True).start()
 
-    scratch = order.workshop / "scratch"
-    table, bundle = scratch / "windows.csv", order.workshop / "bundle"
+    scratch = order.work_folder / "scratch"
+    table, bundle = scratch / "windows.csv", order.work_folder / "bundle"
     task, config = scratch / TASK_FILE, scratch / CONFIG_FILE
     commands = (
         # Bare names, since Windows allows a command only 32,767 characters.

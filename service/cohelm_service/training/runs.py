@@ -9,6 +9,7 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.formats.files import replacing
 from cohelm_service.api.schemas import Request
 
+WORK_FOLDER_PREFIX = ".training-"
 DAEMON_STOPPED = "The daemon stopped during this training. Start it again."
 
 

@@ -1,4 +1,4 @@
-"""One training at a time, from the data folder's recordings to a bundle on its shelf."""
+"""One training at a time, from the data folder's recordings to a bundle in it."""
 
 import json
 import shutil
@@ -9,17 +9,23 @@ import threading
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from cohelm_models.errors import CohelmError
+from cohelm_service.missions.assignment import timestamp
 from cohelm_service.missions.daemon import Daemon
 from cohelm_service.training.job import Order
 from cohelm_service.training.lab_files import lab_files
-from cohelm_service.training.runs import DAEMON_STOPPED, Run, TrainingRequest, read_runs, write_runs
+from cohelm_service.training.runs import (
+    DAEMON_STOPPED,
+    WORK_FOLDER_PREFIX,
+    Run,
+    TrainingRequest,
+    read_runs,
+    write_runs,
+)
 
-_WORKSHOP = ".training-"
 _ERROR_PREFIX = "cohelm: "
 
 
@@ -34,7 +40,7 @@ class Trainer:
         self._began_at = 0.0
         self._cancelled = threading.Event()
         self._follower: threading.Thread | None = None
-        for left_over in daemon.folder.glob(f"{_WORKSHOP}*"):
+        for left_over in daemon.folder.glob(f"{WORK_FOLDER_PREFIX}*"):
             shutil.rmtree(left_over, ignore_errors=True)
 
     def runs(self) -> list[Run]:
@@ -47,7 +53,7 @@ class Trainer:
             if self._is_running:
                 raise CohelmError(f"{self._runs[-1].name} is being trained. Wait, or cancel it.")
             # Names that differ only in case are one folder on Windows.
-            if request.name.lower() in map(str.lower, self._daemon.shelf.names()):
+            if request.name.lower() in map(str.lower, self._daemon.catalog.names()):
                 raise CohelmError(f"There is a bundle named {request.name}. Give another name.")
             if not missions:
                 raise CohelmError("No mission counts for training yet. Run some to their end.")
@@ -56,7 +62,7 @@ class Trainer:
                 recipe=request.recipe,
                 seed=request.seed,
                 missions=len(missions),
-                started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+                started_at=timestamp(),
             )
             write_runs(self._history, [*self._runs, run])
             self._runs.append(run)
@@ -98,17 +104,17 @@ class Trainer:
         options = request.model_dump(exclude={"name"}, exclude_none=True)
         try:
             with tempfile.TemporaryDirectory(
-                prefix=_WORKSHOP, dir=folder, ignore_cleanup_errors=True
-            ) as workshop:
+                prefix=WORK_FOLDER_PREFIX, dir=folder, ignore_cleanup_errors=True
+            ) as work_folder:
                 order = Order(
-                    workshop=Path(workshop),
+                    work_folder=Path(work_folder),
                     recordings=[folder / "recordings" / f"{each}.xdf" for each in missions],
                     files=lab_files(self._daemon.task),
                     options=[f"--{name}={value}" for name, value in options.items()],
                 )
                 self._work(order)
                 (folder / "bundles").mkdir(exist_ok=True)
-                (order.workshop / "bundle").rename(folder / "bundles" / request.name)
+                (order.work_folder / "bundle").rename(folder / "bundles" / request.name)
         except Exception as error:
             if self._cancelled.is_set():
                 self._update(state="cancelled")

@@ -5,7 +5,7 @@ import numpy as np
 from cohelm_models import Controller, firefighter_task, load_bundle
 from cohelm_models.decision.controller import FALLBACK_AFTER
 from cohelm_offline import simulate
-from cohelm_service.missions.trouble import trouble_of
+from cohelm_service.missions.signal_faults import trouble_of
 
 DEMO, TASK = load_bundle("demo"), firefighter_task()
 ROWS = simulate("random", people=1, missions=1, seed=1).frame[:20].to_dict("records")

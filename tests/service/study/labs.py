@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from cohelm_models.study.templating import study_from, template_text
-from cohelm_service.missions.shelf import load_shelved
+from cohelm_service.missions.bundles import load_named_bundle
 from cohelm_service.missions.store import Store
 from cohelm_service.study.answering import answer_on_screen, form_key
 from cohelm_service.study.freezing import frozen_as
@@ -45,7 +45,7 @@ def short_study(template="collection", **settings):
 @cache
 def demo_bundle():
     """One for all tests, since each copy has to plan in its posterior models again."""
-    return load_shelved("demo")
+    return load_named_bundle("demo")
 
 
 @contextmanager
@@ -55,10 +55,10 @@ def lab(folder, study=None, supervision=None):
         rig = Rig(folder, store)
         rig.seat(3)
         study_now = study or Logbook(folder).state.study
-        shelved = None if {*study_now.conditions.values()} == {"random"} else demo_bundle()
-        runner = Runner(Logbook(folder, durable=False), rig, shelved)
+        named_bundle = None if {*study_now.conditions.values()} == {"random"} else demo_bundle()
+        runner = Runner(Logbook(folder, durable=False), rig, named_bundle)
         if study:
-            runner.record(frozen_as(study, rig.task, shelved, folder, supervision))
+            runner.record(frozen_as(study, rig.task, named_bundle, folder, supervision))
         runner.catch_up()
         yield runner
 

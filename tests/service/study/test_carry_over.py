@@ -11,8 +11,8 @@ from cohelm_offline.analysis.dataset import Dataset
 from cohelm_offline.exporting.export import export
 from cohelm_offline.replaying import replay
 from cohelm_service.api.blinding import masked
+from cohelm_service.missions.bundles import load_named_bundle
 from cohelm_service.missions.carry_over import from_single_missions
-from cohelm_service.missions.shelf import load_shelved
 from cohelm_service.study.freezing import amendment, frozen_as
 from cohelm_service.study.withdrawing import withdraw
 from tests.service.study.labs import demo_bundle, do, go_to, lab, whole_session
@@ -97,14 +97,16 @@ def test_weights_are_one_persons_under_one_bundle_until_they_withdraw(tmp_path):
         return [path for path in files if repr(max(carried.weights)).encode() in path.read_bytes()]
 
     with lab(tmp_path, study(carry_over="true")) as runner:
-        store, shelved = runner.rig.store, runner.shelved
+        store, named_bundle = runner.rig.store, runner.named_bundle
         last = whole_session(runner, "P01").attempts[-1]
         runner.rig.seat(4)
         assert sources(runner, whole_session(runner, "P02")) == [None, None, 1, 2]
-        carried = from_single_missions(store, shelved, "P01", simulated=True)
+        carried = from_single_missions(store, named_bundle, "P01", simulated=True)
         assert carried.mission == last.id
-        assert from_single_missions(store, shelved, "P01", simulated=False) is None
-        assert from_single_missions(store, load_shelved("thesis"), "P01", simulated=True) is None
+        assert from_single_missions(store, named_bundle, "P01", simulated=False) is None
+        assert (
+            from_single_missions(store, load_named_bundle("thesis"), "P01", simulated=True) is None
+        )
         assert holders()
         withdraw(runner, "P01")
         assert holders() == []
@@ -114,7 +116,7 @@ def test_a_supervised_study_is_frozen_and_exported_with_its_questions(tmp_path):
     design = study("supervised", seconds=60, blinded="false", carry_over="true")
     with lab(tmp_path, design, supervision=EAGER) as runner:
         person = whole_session(runner, "P01")
-        usual = frozen_as(design, runner.rig.task, runner.shelved, tmp_path)
+        usual = frozen_as(design, runner.rig.task, runner.named_bundle, tmp_path)
         with pytest.raises(CohelmError, match=r"changed: the lab file's \[supervision\]"):
             amendment(runner.state, usual, None)
 

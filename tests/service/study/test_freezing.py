@@ -3,7 +3,7 @@ import pytest
 from cohelm_models.errors import CohelmError
 from cohelm_models.study.templating import study_from, template_text
 from cohelm_models.task import firefighter_task
-from cohelm_service.missions.shelf import load_shelved
+from cohelm_service.missions.bundles import load_named_bundle
 from cohelm_service.study.freezing import amendment, frozen_as
 from tests.service.study.labs import lab, short_study
 
@@ -22,12 +22,14 @@ TASK = firefighter_task()
 )
 def test_a_study_that_could_not_run_is_refused_at_once(tmp_path, text, bundle, complaint):
     with pytest.raises(CohelmError, match=complaint):
-        frozen_as(study_from(text), TASK, bundle and load_shelved(bundle), tmp_path)
+        frozen_as(study_from(text), TASK, bundle and load_named_bundle(bundle), tmp_path)
 
 
 def test_a_change_is_free_at_first_then_needs_a_reason_and_never_moves_the_schedule(tmp_path):
     def change(reason=None, version=None, bundle=None, **settings):
-        new = frozen_as(short_study(**settings), TASK, bundle and load_shelved(bundle), tmp_path)
+        new = frozen_as(
+            short_study(**settings), TASK, bundle and load_named_bundle(bundle), tmp_path
+        )
         new = new.model_copy(update={"cohelm_version": version or new.cohelm_version})
         return amendment(runner.state, new, reason)
 

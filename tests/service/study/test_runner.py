@@ -11,12 +11,12 @@ from cohelm_models.study.log import LOG_FILE
 from cohelm_models.study.reading import DATABASE_FILE, read_missions, read_study
 from cohelm_models.task import firefighter_task
 from cohelm_service.missions.assignment import Assignment
+from cohelm_service.missions.bundles import load_named_bundle
 from cohelm_service.missions.plan import Plan
-from cohelm_service.missions.shelf import load_shelved
 from cohelm_service.missions.station import Station
-from cohelm_service.study import showing
+from cohelm_service.study import views
 from cohelm_service.study.answering import answer_on_paper, answer_on_screen, form_key
-from cohelm_service.study.confirming import data_check
+from cohelm_service.study.data_check import data_check
 from cohelm_service.study.logbook import Logbook, seconds_since
 from cohelm_service.study.withdrawing import withdraw
 from tests.processes import wait_until
@@ -119,7 +119,7 @@ def test_paper_can_be_about_the_attempt_that_counts_after_a_redo(runner):
     do(runner, "skip", "On paper")
     do(runner, "redo", "An electrode was loose")
     go_to(runner, step.id)
-    slots = [each for each in showing.dossier(runner, "P01").forms if each.step == step.id]
+    slots = [each for each in views.dossier(runner, "P01").forms if each.step == step.id]
     assert [(each.attempt, each.answered) for each in slots] == [(1, False), (2, False)]
     answers = lowest_answers(runner.study.forms[step.form])
     with pytest.raises(CohelmError, match="attempt that counts, or the latest"):
@@ -137,7 +137,7 @@ def test_a_complete_mission_does_not_hang_on_the_write_ahead_log(runner, tmp_pat
 
 def test_the_console_is_told_which_sensors_a_study_does_without(tmp_path):
     with lab(tmp_path, short_study().model_copy(update={"without": ("gaze",)})) as runner:
-        assert showing.study_view(runner).without == ["gaze"]
+        assert views.study_view(runner).without == ["gaze"]
 
 
 def test_the_accepted_baseline_is_the_one_used(runner):
@@ -173,10 +173,10 @@ def test_a_refusal_is_the_same_in_every_condition(tmp_path):
 
 
 def test_a_sensor_lost_at_the_last_moment_does_not_name_the_policy(tmp_path):
-    task, shelved = firefighter_task(), load_shelved("demo")
+    task, named_bundle = firefighter_task(), load_named_bundle("demo")
     nothing_found = SimpleNamespace(survey=SimpleNamespace(inlets={}, faults={}))
     station = Station(task, tmp_path, None, None, nothing_found, None)
-    plan = Plan(task, "mdp", shelved, "P01")
+    plan = Plan(task, "mdp", named_bundle, "P01")
     place = StudyPlace(hash="", step="s", block=1, attempt=1, condition="mdp", pilot=True)
     with pytest.raises(CohelmError, match=r"^The mission cannot run: no heart stream"):
         station.start_mission(plan, Assignment("m", None, study=place))
@@ -284,7 +284,7 @@ def test_whatever_the_operator_does_the_log_alone_gives_the_same_state(tmp_path,
             else:
                 choices = [offer for offer in (*3 * [offers.next], *offers.others) if offer]
                 do(runner, dice.choice(choices).verb, "On a whim")
-            assert showing.participant_view(runner).title
+            assert views.participant_view(runner).title
             assert all(sum(each.counts for each in person.attempts_in(at)) <= 1 for at in (1, 2))
         stored = read_study(tmp_path)
     assert stored.participants == runner.state.participants

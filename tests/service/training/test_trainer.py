@@ -9,8 +9,8 @@ import pytest
 
 from cohelm_models.bundle import BUILTIN_FOLDER
 from cohelm_models.errors import CohelmError
+from cohelm_service.missions.bundles import BundleCatalog
 from cohelm_service.missions.config import LabConfig
-from cohelm_service.missions.shelf import Shelf
 from cohelm_service.training.lab_files import CONFIG_FILE, lab_files
 from cohelm_service.training.runs import TrainingRequest
 from cohelm_service.training.trainer import Trainer
@@ -24,9 +24,9 @@ REQUEST = TrainingRequest(name="first")
 @pytest.fixture
 def daemon(tmp_path):
     play(tmp_path, SORTING)
-    shelf = Shelf(tmp_path / "bundles", SORTING, None)
+    catalog = BundleCatalog(tmp_path / "bundles", SORTING, None)
     stopping = threading.Event()
-    yield SimpleNamespace(folder=tmp_path, task=SORTING, shelf=shelf, stopping=stopping)
+    yield SimpleNamespace(folder=tmp_path, task=SORTING, catalog=catalog, stopping=stopping)
     stopping.set()
 
 
@@ -80,7 +80,7 @@ def test_a_finished_bundle_goes_on_the_shelf_and_keeps_its_name(daemon, monkeypa
     trainer = Trainer(daemon)
     trainer.start(REQUEST, ["m"])
     assert outcome_of(trainer).state == "done"
-    assert daemon.shelf.take("first").bundle.hash == daemon.shelf.take("thesis").bundle.hash
+    assert daemon.catalog.take("first").bundle.hash == daemon.catalog.take("thesis").bundle.hash
     for name in ("FIRST", "demo"):
         with pytest.raises(CohelmError, match="Give another name"):
             trainer.start(TrainingRequest(name=name), ["m"])

@@ -1,11 +1,10 @@
 // Beginning a study from a template, in a folder that has none.
 
 import { html } from "../dom.js";
-import { capital } from "../format.js";
+import { bundleOption, capital } from "../format.js";
 import { live, order, redraw } from "../live.js";
 import { choice, field, form, heading, panel, tick, warnings } from "../parts/widgets.js";
 import { needAll } from "../replies.js";
-import { bundleOption } from "./free.js";
 
 const DRY_RUN_S = 60;
 const chosen = { template: null, bundle: null };
@@ -31,8 +30,8 @@ function remember({ target }) {
 }
 
 export function beginScreen() {
-  const [templates, shelf] = needAll("study/templates", "bundles");
-  const bundles = shelf.bundles.filter(({ fault }) => !fault);
+  const [templates, catalog] = needAll("study/templates", "bundles");
+  const bundles = catalog.bundles.filter(({ fault }) => !fault);
   const template = templates.find(({ name }) => name === chosen.template) ?? templates[0];
   const bundle =
     bundles.find(({ name }) => name === chosen.bundle) ?? bundles.find((each) => each.default) ?? bundles[0];

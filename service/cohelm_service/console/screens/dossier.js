@@ -2,7 +2,7 @@
 
 import { post } from "../api.js";
 import { html } from "../dom.js";
-import { capital, dayAndTime, fixed } from "../format.js";
+import { capital, dayAndTime, fixed, placeOf } from "../format.js";
 import { attemptsPanel } from "../parts/attempts.js";
 import { restsTable } from "../parts/baselines.js";
 import { dataCheck, recordingsPanel } from "../parts/data-check.js";
@@ -20,11 +20,6 @@ export function standingOf({ standing, erasure_pending }) {
   if (erasure_pending) return verdict(false, "Erasure unfinished");
   if (standing === "active") return html("strong", {}, "▶ In session");
   return standing === "finished" ? verdict(true, "Finished") : quiet(`× ${capital(standing)}`);
-}
-
-export function placeOf({ pilot, row, replaces, simulated }) {
-  const place = pilot ? "pilot" : row === null ? "random order" : `row ${row + 1}`;
-  return [place, replaces && `replaces ${replaces}`, simulated && "simulated"].filter(Boolean).join(", ");
 }
 
 export function dossierScreen(code) {

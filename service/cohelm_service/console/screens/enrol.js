@@ -10,7 +10,8 @@ import { peek } from "../replies.js";
 const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
 const languageName = (code) => (/^[a-z]{2,3}$/.test(code) ? LANGUAGES.of(code) : code);
 
-export function enrolScreen(study) {
+export default function enrolScreen() {
+  const { study } = live;
   if (study.simulated) {
     return empty(
       "This folder holds a rehearsal",

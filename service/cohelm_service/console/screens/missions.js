@@ -15,7 +15,7 @@ function ending({ end }) {
   return verdict(!CUT_SHORT.includes(end), capital(end));
 }
 
-export function missionsScreen(id) {
+export default function missionsScreen(id) {
   if (id) return reviewScreen(id);
   const missions = need("missions");
   if (!missions.length)

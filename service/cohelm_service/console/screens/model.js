@@ -12,7 +12,7 @@ const DRIFT_REACH_SD = 2;
 
 const share = (value) => html("span", { class: "level" }, html("span", {}, percent(value)), shareBar(value));
 
-export function modelScreen() {
+export default function modelScreen() {
   if (live.status.blinded) return hiddenByBlinding("The shares of labels and actions");
   const bundles = need("health");
   if (!bundles.length)
@@ -63,7 +63,7 @@ function labels({ labels }) {
 
 function features({ features }) {
   const columns = [
-    ["Feature", ({ feature }) => feature],
+    ["Feature", ({ feature, title }) => html("span", { title: feature }, title)],
     ["Measured", ({ measured_share }) => percent(measured_share), "figure"],
     ["Unlike training", ({ doubted_share }) => percent(doubted_share), "figure"],
     ["Mean", ({ mean }) => brief(mean), "figure"],

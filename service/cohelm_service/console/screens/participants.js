@@ -2,16 +2,16 @@
 
 import { shareBar } from "../charts/plot.js";
 import { html } from "../dom.js";
-import { counted, dayAndTime, NOTHING } from "../format.js";
+import { counted, dayAndTime, NOTHING, placeOf } from "../format.js";
 import { live } from "../live.js";
 import { Pager } from "../parts/paging.js";
 import { empty, heading, link, quiet, table } from "../parts/widgets.js";
 import { need } from "../replies.js";
-import { dossierScreen, placeOf, standingOf } from "./dossier.js";
+import { dossierScreen, standingOf } from "./dossier.js";
 
 const pager = new Pager(({ code, standing, pilot }) => `${code} ${standing} ${pilot ? "pilot" : ""}`);
 
-export function participantsScreen(code) {
+export default function participantsScreen(code) {
   if (code) return dossierScreen(code);
   const people = need("study/participants");
   if (!people.length)

@@ -4,7 +4,7 @@ import { html } from "../dom.js";
 import { live } from "../live.js";
 import { checks, findings, signals, streamFigures } from "../parts/sensor-check.js";
 
-export function sensorsScreen() {
+export default function sensorsScreen() {
   const found = findings();
   return (
     found && [

@@ -1,7 +1,7 @@
 // One participant's session: where it stands, and what the current step needs to show.
 
 import { html } from "../dom.js";
-import { capital, counted } from "../format.js";
+import { capital, counted, placeOf } from "../format.js";
 import { live } from "../live.js";
 import { attemptsPanel } from "../parts/attempts.js";
 import { restsTable } from "../parts/baselines.js";
@@ -16,7 +16,6 @@ import { stepHead, take } from "../parts/step-head.js";
 import { stepList } from "../parts/step-list.js";
 import { button, empty, link, panel, quiet, warnings } from "../parts/widgets.js";
 import { peek } from "../replies.js";
-import { placeOf } from "./dossier.js";
 
 const BODIES = { consent, sensors, rest, mission, form, check };
 const UNSEEN = {
@@ -26,7 +25,8 @@ const UNSEEN = {
   form: "they cannot answer on screen",
 };
 
-export function sessionScreen(session) {
+export default function sessionScreen() {
+  const { session } = live.study;
   const dossier = peek(`study/participants/${session.participant}`);
   const body = (BODIES[session.step.kind] ?? soFar)(session, dossier);
   const unseen = isPageClosed() && UNSEEN[session.step.kind];

@@ -9,7 +9,7 @@ import { facts, heading, panel, quiet, table, warnings } from "../parts/widgets.
 import { needAll } from "../replies.js";
 import { beginScreen } from "./begin.js";
 
-export function studyScreen() {
+export default function studyScreen() {
   const { study } = live;
   if (!study) return beginScreen();
   const [schedule, deviations] = needAll("study/schedule", "study/deviations");

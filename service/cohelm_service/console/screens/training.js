@@ -27,11 +27,11 @@ const RECIPES = [
   ["thesis", "The thesis's"],
 ];
 
-export function trainingScreen(bundle) {
+export default function trainingScreen(bundle) {
   if (bundle) return reportScreen(decodeURIComponent(bundle));
   report = null;
   const trained = peek("training", { isLive: true })?.runs.filter(({ state }) => state === "done");
-  const shelf = peek("bundles", { key: trained?.length ?? 0 });
+  const catalog = peek("bundles", { key: trained?.length ?? 0 });
   const { missions, runs } = need("training", { isLive: true });
   const last = runs.at(-1);
   return html(
@@ -42,7 +42,7 @@ export function trainingScreen(bundle) {
       "Training runs in a process of its own. You may leave this page, or run a mission meanwhile.",
     ),
     last?.state === "running" ? progress(last) : [last && outcome(last), startForm(missions, runs)],
-    bundlesPanel(shelf, runs),
+    bundlesPanel(catalog, runs),
   );
 }
 
@@ -117,7 +117,7 @@ function outcome({ name, state, error, selected, notes }) {
   );
 }
 
-function bundlesPanel(shelf, runs) {
+function bundlesPanel(catalog, runs) {
   function origin({ name }) {
     const run = runs.findLast((each) => each.name === name && each.state === "done");
     return run ? `${counted(run.missions, "mission")}, ${dayAndTime(run.started_at)}` : quiet("not trained here");
@@ -132,7 +132,7 @@ function bundlesPanel(shelf, runs) {
     ],
     ["", ({ name }) => link("Report", "training", name), "figure"],
   ];
-  return shelf && panel("Bundles", { id: "bundles-panel" }, table("bundles", columns, shelf.bundles));
+  return catalog && panel("Bundles", { id: "bundles-panel" }, table("bundles", columns, catalog.bundles));
 }
 
 let report = null;

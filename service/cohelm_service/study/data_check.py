@@ -15,7 +15,7 @@ from cohelm_models.study.records import Attempt, Participant, RestRun
 from cohelm_service.study.launching import planned_s
 from cohelm_service.study.logbook import Logbook, is_about
 from cohelm_service.study.rig import Rig
-from cohelm_service.study.views import DataCheck, RecordingCheck
+from cohelm_service.study.view_models import DataCheck, RecordingCheck
 
 _GAPS_WORTH_A_REASON = 0.2
 _XDF_ENDING = b"</sample_count></info>"
@@ -27,7 +27,7 @@ def backup_folder(frozen: Frozen, code: str) -> Path | None:
     return backup / f"study-{frozen.id}" / f"sub-{code}" if backup else None
 
 
-def verify(folder: Path, logbook: Logbook, person: Participant) -> Verified:
+def verify_data(folder: Path, logbook: Logbook, person: Participant) -> Verified:
     """A file keeps its first checksum, so that later damage shows and never reaches the backup."""
     found = {run.file: _sha256(folder / run.file) for run in person.runs}
     checksums = {file: digest for file, digest in found.items() if digest}

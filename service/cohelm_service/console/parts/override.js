@@ -6,7 +6,7 @@ import { live, order } from "../live.js";
 import { ask, reasonField } from "./dialog.js";
 import { button } from "./widgets.js";
 
-export function helm() {
+export function overrideBar() {
   const { phase, task, mission } = live.status;
   if (phase === "idle") return null;
   const held = mission?.override;

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.formats.files import replacing
+from cohelm_models.study.counting import counted_in, judge_missions
 from cohelm_models.study.definition import Study
 from cohelm_models.study.log import STUDY_FILE
 from cohelm_models.study.templating import study_from
@@ -25,7 +26,7 @@ _PAGE_GONE_AFTER_S = 3.0
 log = logging.getLogger(__name__)
 
 
-class Desk:
+class StudyManager:
     def __init__(self, daemon: Daemon, file: Path | None = None, reason: str | None = None) -> None:
         """With no `file`, the study is the data folder's own, or else the one in its log."""
         self._daemon = daemon
@@ -106,17 +107,19 @@ class Desk:
         if self.blinded and not self._logbook.state.frozen.simulated:
             raise CohelmError("A training would reveal the conditions. Unblind the study first.")
 
-    def counted_missions(self) -> list[str] | None:
-        """Those to train on. None with no study."""
+    def counted_missions(self) -> list[str]:
+        """Those to train on."""
         with self.turn() as runner:
-            return [attempt.id for _, attempt in runner.state.counted()] if runner else None
+            if runner:
+                return [attempt.id for _, attempt in runner.state.counted()]
+        return counted_in(judge_missions(self._daemon.store.missions()))
 
     def _open(self, study: Study, reason: str | None) -> None:
         daemon, state = self._daemon, self._logbook.state
-        shelved = bundle_for(study, daemon.shelf, state)
-        frozen = frozen_as(study, daemon.task, shelved, daemon.folder, daemon.supervision)
+        named_bundle = bundle_for(study, daemon.catalog, state)
+        frozen = frozen_as(study, daemon.task, named_bundle, daemon.folder, daemon.supervision)
         entry = amendment(state, frozen, reason) if state.versions else frozen
-        runner = Runner(self._logbook, LiveRig(daemon), shelved)
+        runner = Runner(self._logbook, LiveRig(daemon), named_bundle)
         runner.catch_up()
         if entry:
             runner.record(entry)

@@ -15,12 +15,12 @@ from cohelm_models.study.log import DERIVED_MARK, LOG_FILE, STUDY_FILE, Traces
 from cohelm_models.study.outputs import OUTSIDE_FILE, files_made
 from cohelm_models.study.reading import DATABASE_FILE
 from cohelm_service.study.mentions import mention_of
-from cohelm_service.study.views import Erasure
+from cohelm_service.study.view_models import Erasure
+from cohelm_service.training.runs import WORK_FOLDER_PREFIX
 
 _OWN = {LOG_FILE, STUDY_FILE, OUTSIDE_FILE, "daemon.lock", "link.key", "token", "participant-token"}
 _OWN |= {f"{DATABASE_FILE}{ending}" for ending in ("", "-wal", "-shm")}
-"""They hold nobody, or are cleaned by other means. So is a running training's workshop."""
-_WORKSHOP = ".training-"
+"""They hold nobody, or are cleaned by other means. So is a running training's folder."""
 _LARGEST_SEARCHED_BYTES = 500_000_000
 _RAW_FOLDERS = ("recordings", "practice", "rests")
 _OUR_RECORDING = re.compile(r"\w+/\d{8}-\d{6}-[0-9a-f]{8}\.xdf")
@@ -30,7 +30,7 @@ _COARSEST_FILE_TIME_S = 2.0
 _NOTHING = rb"(?!)"
 
 
-class Sweep:
+class FolderEraser:
     """It changes only what is certainly theirs. Anything else that names them is reported."""
 
     def __init__(self, folder: Path, traces: Traces, erasure: Erasure, in_use: Path | None) -> None:
@@ -58,7 +58,7 @@ class Sweep:
         """Files, and the folders that stand or fall as a whole."""
         for path in sorted(folder.iterdir()):
             is_own = folder == self._folder and (
-                path.name in _OWN or path.name.startswith(_WORKSHOP)
+                path.name in _OWN or path.name.startswith(WORK_FOLDER_PREFIX)
             )
             if is_own or path.is_symlink():
                 continue

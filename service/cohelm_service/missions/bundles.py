@@ -10,28 +10,32 @@ from cohelm_models.task import Task
 
 
 @dataclass(frozen=True)
-class Shelved:
+class NamedBundle:
     name: str
     bundle: Bundle
     reference: BundleReference
 
 
-class Shelf:
+class BundleCatalog:
     """The bundle given at start-up, the built-in ones, and those in the data folder."""
 
     def __init__(self, folder: Path, task: Task, default: str | None) -> None:
         self._folder = folder
-        self._loaded: dict[str, tuple[object, Shelved]] = {}
-        self.default: Shelved | None = None
+        self._loaded: dict[str, tuple[object, NamedBundle]] = {}
+        self.default: NamedBundle | None = None
         if default:
             location = default if default in builtin_bundles() else str(Path(default).resolve())
-            self.default = load_shelved(location)
+            self.default = load_named_bundle(location)
             self.default.bundle.check_can_control(task)
 
     def names(self) -> list[str]:
         return list(self._locations())
 
-    def take(self, name: str) -> Shelved:
+    def loaded(self) -> list[NamedBundle]:
+        taken = [named for _, named in list(self._loaded.values())]
+        return [self.default, *taken] if self.default else taken
+
+    def take(self, name: str) -> NamedBundle:
         if self.default and name == self.default.name:
             return self.default
         locations = self._locations()
@@ -41,7 +45,7 @@ class Shelf:
         files = () if location in builtin_bundles() else sorted(Path(location).iterdir())
         edition = location, [(path, path.stat().st_mtime_ns, path.stat().st_size) for path in files]
         if name not in self._loaded or self._loaded[name][0] != edition:
-            self._loaded[name] = edition, load_shelved(location, name)
+            self._loaded[name] = edition, load_named_bundle(location, name)
         return self._loaded[name][1]
 
     def _locations(self) -> dict[str, str]:
@@ -53,7 +57,7 @@ class Shelf:
         return locations
 
 
-def load_shelved(location: str, name: str | None = None) -> Shelved:
+def load_named_bundle(location: str, name: str | None = None) -> NamedBundle:
     bundle = load_bundle(location)
     reference = BundleReference(location=location, hash=bundle.hash)
-    return Shelved(name or Path(location).name, bundle, reference)
+    return NamedBundle(name or Path(location).name, bundle, reference)

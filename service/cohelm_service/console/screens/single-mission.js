@@ -1,7 +1,7 @@
 // Single missions, in a folder that has no study.
 
 import { html } from "../dom.js";
-import { minutes } from "../format.js";
+import { bundleOption, minutes } from "../format.js";
 import { live, order, redraw } from "../live.js";
 import { describeLevels } from "../parts/baselines.js";
 import { beliefPanel, evidencePanel, latestDecisions, missionTiles } from "../parts/mission.js";
@@ -24,7 +24,7 @@ async function start(request) {
   redraw();
 }
 
-export function freeScreen() {
+export default function singleMissionScreen() {
   const { mission, phase } = live.status;
   const side = phase === "mission" ? evidencePanel() : setUp();
   return [
@@ -66,12 +66,12 @@ function welcome() {
 
 function setUp() {
   const { task, phase, baseline } = live.status;
-  const shelf = peek("bundles");
-  if (!shelf) return null;
-  const usable = shelf.bundles.filter(({ fault }) => !fault);
+  const catalog = peek("bundles");
+  if (!catalog) return null;
+  const usable = catalog.bundles.filter(({ fault }) => !fault);
   const preset = usable.find((each) => each.default);
   const bundle = chosen.bundle === null ? preset : usable.find(({ name }) => name === chosen.bundle);
-  const policies = bundle?.policies ?? shelf.policies_without_bundle;
+  const policies = bundle?.policies ?? catalog.policies_without_bundle;
   const policy = policies.includes(chosen.policy) ? chosen.policy : bundle ? "selected" : "random";
   const bundles = [...(preset ? [] : [["", "none"]]), ...usable.map(bundleOption)];
   const title = (name) => [name, name === "selected" ? `selected (${bundle.selected})` : name];
@@ -125,8 +125,6 @@ function setUp() {
   );
   return panel("Single mission", { id: "set-up" }, form(null, submit, fields));
 }
-
-export const bundleOption = ({ name, simulated }) => [name, simulated ? `${name} (simulated)` : name];
 
 function baselineLines() {
   const { baseline, earlier_baselines, rest_progress, task } = live.status;
