@@ -108,7 +108,7 @@ def report(name, bundle, people, prefers_manual):
         )
 
 
-def main(people=500):
+def main(people=750):
     prefers_manual = best_policy()
     report("The demo bundle", load_bundle("demo"), people, prefers_manual)
     report("The default recipe on 18 people", train(training_set(0)), people, prefers_manual)
