@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -147,11 +148,11 @@ def _sheet_of(path: Path, separator: str, rows: Iterator[tuple[int, list[str]]])
     _, titles = next(rows)
     width = max((at + 1 for at, title in enumerate(titles) if title), default=0)
     _check_count(path, width, MOST_COLUMNS, "columns")
-    kept: dict[int, list[str]] = {}
-    for line, row in rows:
+
+    def holds_data(line: int, row: list[str]) -> bool:
         is_comment = bool(row) and row[0].startswith("#") and not any(row[1:])
         if not any(row) or is_comment or row == titles:
-            continue
+            return False
         if any(cell.count(separator) >= width - 1 for cell in row if "\n" in cell):
             raise CohelmError(
                 f"{path}, line {line}: a quote is left open, and takes in the rows below. "
@@ -162,8 +163,17 @@ def _sheet_of(path: Path, separator: str, rows: Iterator[tuple[int, list[str]]])
                 f"{path}, line {line}: {len(row)} cells under a header of {width}: "
                 f"{separator.join(row)[:60]!r}. Complete or delete that row."
             )
-        kept[line] = row[:width]
-    cells = pd.DataFrame(list(kept.values()), index=list(kept), columns=range(width), dtype=object)
+        return True
+
+    # One flat list, with each spelling stored once, keeps a million rows quick and small.
+    lines, flat, spellings = array("q"), list[str](), dict[str, str]()
+    for line, row in rows:
+        is_usual = len(row) == width > 0 and row[0][:1] not in ("", "#") and row != titles
+        if (is_usual and "\n" not in "".join(row)) or holds_data(line, row):
+            lines.append(line)
+            flat.extend(map(spellings.setdefault, row[:width], row))
+    table = np.array(flat, dtype=object).reshape(len(lines), width)
+    cells = pd.DataFrame(table, index=np.array(lines), dtype=object)
     return Sheet(path, separator, list(map(_as_typed, titles[:width])), cells)
 
 

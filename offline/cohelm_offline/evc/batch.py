@@ -30,6 +30,19 @@ class Steps(NamedTuple):
         cells = np.ravel_multi_index((self.action, self.state, self.next_state), shape)
         return np.bincount(cells, weights, int(np.prod(shape))).reshape(shape).astype(float)
 
+    def mean_rewards(self, shape: tuple[int, ...], counts: Floats, unseen: float | None) -> Floats:
+        """(A, S, S). A step with a count of 0 gives its reward to a triple that was never seen."""
+
+        def mean(weights: Floats, otherwise: Floats | float, axes: tuple[int, ...] = ()) -> Floats:
+            mass = self.tally(shape, weights).sum(axes, keepdims=True)
+            total = self.tally(shape, weights * self.reward).sum(axes, keepdims=True)
+            return np.where(mass > 0, total / np.where(mass > 0, mass, 1), otherwise)
+
+        # A reward may be for the action or for the arrival, so a guess exceeds neither.
+        acting, arriving = (mean(counts, self.reward.min(), axes) for axes in ((2,), (0, 1)))
+        guessed = np.minimum(acting, arriving) if unseen is None else unseen
+        return mean(counts, mean(np.ones_like(counts), guessed))
+
     @property
     def firsts(self) -> Ints:
         """Where each episode begins."""

@@ -7,8 +7,9 @@ import numpy as np
 from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.errors import CohelmError
 from cohelm_offline.explaining import arena_rules as rules
-from cohelm_offline.explaining.games import Game, describe_failure, load_named
+from cohelm_offline.explaining.games import Game
 from cohelm_offline.explaining.graphs import Agent, knowledge_graph
+from cohelm_offline.user_code import describe_failure, load_named
 
 ROLES = ("warrior", "mage", "priest")
 ITEMS = ("max_health", "policy", "attack_power", "healing_power", "control_chance")

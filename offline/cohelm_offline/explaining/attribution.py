@@ -10,8 +10,9 @@ from cohelm_models.arrays import Floats
 from cohelm_models.decision.chance import key_of, seeds_of
 from cohelm_models.errors import CohelmError
 from cohelm_offline.explaining.coalitions import exact_plan, sampled_plan
-from cohelm_offline.explaining.games import Game, describe_failure
+from cohelm_offline.explaining.games import Game
 from cohelm_offline.explaining.graphs import Links
+from cohelm_offline.user_code import describe_failure
 
 METHODS = ("shapley", "myerson")
 _SIMULATOR_STREAM, _ORDER_STREAM = range(2)

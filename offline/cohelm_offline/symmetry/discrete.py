@@ -8,7 +8,7 @@ import numpy as np
 from cohelm_models.arrays import Floats, Ints
 from cohelm_models.errors import CohelmError
 from cohelm_offline.evc.batch import Batch
-from cohelm_offline.evc.transition_files import tidy_label
+from cohelm_offline.evc.labels import tidy_label
 from cohelm_offline.symmetry.equivalence import Equivalence, judge_equivalence
 from cohelm_offline.symmetry.mappings import Mapping, Transformation, check_label, image_under
 

@@ -10,8 +10,8 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 from cohelm_models.arrays import Floats
 from cohelm_models.errors import CohelmError
 from cohelm_models.formats.declarations import Declaration
-from cohelm_offline.evc.transition_files import tidy_label
-from cohelm_offline.explaining.games import load_named
+from cohelm_offline.evc.labels import some_of, tidy_label
+from cohelm_offline.user_code import load_named
 
 Function: TypeAlias = Callable[[Any, Any, Any], Sequence[Any]]
 """From (state, action, next state) to their image: three labels, or three arrays of all rows."""
@@ -121,7 +121,6 @@ def image_under(function: Function, *transition: Any) -> tuple[Any, Any, Any]:
 def check_label(kind: str, label: str, known: Sequence[str]) -> None:
     if label not in known:
         raise CohelmError(
-            f"The batch has no {kind} {label!r}. It has {', '.join(known[:8])}"
-            f"{' and more' * (len(known) > 8)}. Mend the spelling, or list it in a table of "
-            "transitions on a row with a count of 0."
+            f"The batch has no {kind} {label!r}. It has {some_of(known)}. Mend the spelling, or "
+            "list it in a table of transitions on a row with a count of 0."
         )

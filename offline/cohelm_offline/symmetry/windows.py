@@ -10,7 +10,6 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.windows import WindowTable
 from cohelm_offline.evc.batch import Batch, Steps, check_size_of_problem
 from cohelm_offline.evc.settings import check_choice
-from cohelm_offline.evc.transition_files import mean_rewards
 from cohelm_offline.symmetry.mappings import Mapping, swap
 
 
@@ -47,7 +46,7 @@ def batch_of_windows(table: WindowTable, by: Sequence[str] = ()) -> Batch:
     openers = later[np.diff(np.cumsum(~goes_on)[later], prepend=0) > 0] - 1
     batch = Batch.of(
         steps.tally(shape),
-        mean_rewards(steps, np.ones(len(later)), shape, None),
+        steps.mean_rewards(shape, np.ones(len(later)), None),
         np.bincount(state[openers], minlength=len(states)),
         states=states,
         actions=list(task.actions),

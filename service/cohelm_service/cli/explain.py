@@ -159,7 +159,8 @@ def simulator(
     as_json: AsJson = False,
 ) -> None:
     """Split the score of your own simulator among its players. This runs the file."""
-    from cohelm_offline.explaining.games import Game, load_named
+    from cohelm_offline.explaining.games import Game
+    from cohelm_offline.user_code import load_named
 
     _check_page(out, overwrite)
     with redirect_stdout(sys.stderr):

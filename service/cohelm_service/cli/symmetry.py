@@ -143,7 +143,7 @@ def symmetry(
 
 def _find_source(file: Path | None, env: str | None) -> str:
     from cohelm_offline.evc.settings import check_choice
-    from cohelm_offline.evc.transition_files import lists_transitions
+    from cohelm_offline.evc.transition_rows import lists_transitions
 
     if file and file.suffix.lower() == ".npz":
         return "a file of arrays"

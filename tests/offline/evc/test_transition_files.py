@@ -121,7 +121,7 @@ def test_a_french_spreadsheet_gives_the_same_batch(read):
         ([HEADER, "x,a,1,y"], {"terminal": ["z"]}, "'z' is not among: x, y"),
         ([HEADER, "x,a,1,y"], {"terminal": ["x"]}, "No episode starts"),
         ([HEADER, *(f"{n / 7},a,1,{n}" for n in range(5000))], {}, "into bins"),
-        ([HEADER, "x,a,1,y\n" * 2_600_000], {}, "limit of 20 MB"),
+        ([HEADER, "\n" * 2_000_000], {}, "lines, over the limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
