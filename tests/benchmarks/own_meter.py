@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
-from cohelm_models.signals.devices import open_meter
 from cohelm_models.signals.inputs import as_input
+from cohelm_models.signals.meters import open_meter
 from tests.own_task import EEG, SORTING, eeg
 
 WINDOWS = 500

@@ -14,6 +14,7 @@ from sleepecg._heartbeat_detection import _squared_moving_integration, _threshol
 
 from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.compiled import kernel
+from cohelm_models.signals.ecg_cleaning import clean_ecg
 from cohelm_models.signals.heart import NO_INTERVALS, Intervals
 from cohelm_models.signals.medians import median
 from cohelm_models.signals.qrs import REFRACTORY_S, commonest_shape, match_shape
@@ -24,7 +25,6 @@ MIN_WORKING_RATE_HZ = 160
 INTEGRATION_S = 0.15
 MIN_SIGNAL_S = 2.5
 """The detector learns its thresholds from two seconds, and reads them without a bounds check."""
-MAX_BRIDGED_S = 0.011
 QRS_HALF_S = 0.05
 CERTAIN_LIKENESS = 0.9
 RIVAL_HEIGHT = 0.3
@@ -48,94 +48,66 @@ class BeatFinder:
         """The intervals in `ecg`. `lost` marks each sample that follows a loss."""
         if len(ecg) // self._block < MIN_SIGNAL_S * self._rate_hz:
             return NO_INTERVALS
-        signal, broken = _average_blocks(ecg, lost, self._block, self._rate_hz)
-        _filter_both_ways(signal, self._sections)
-        _turn_upright(signal, self._rate_hz)
-        noise = median(np.abs(signal))
+        signal, broken = clean_ecg(ecg, lost, self._block, self._rate_hz, self._sections)
         proposed = propose_beats(signal, self._rate_hz)
-        template = commonest_shape(signal, proposed, noise, self._rate_hz)
-        beats, likeness = match_shape(signal, template, self._rate_hz)
-
-        samples = beats * self._block + (self._block - 1) / 2
-        before = samples.astype(np.int64)
-        beats_s = times_s[before] + (samples - before) / (self._rate_hz * self._block)
-        rr_s = beats_s[1:] - beats_s[:-1]
-        whole, certain = _inspect_intervals(
-            beats, likeness, proposed, signal, broken, noise, self._rate_hz
+        return Intervals(
+            *_time_beats(signal, broken, proposed, times_s, self._block, self._rate_hz)
         )
-        return Intervals(beats_s[1:], rr_s, normal_intervals(rr_s, whole, certain))
 
 
 def propose_beats(filtered: Floats, rate_hz: float) -> Ints:
     """Where sleepecg sees beats in a band-passed ECG."""
     # Its table of intervals is too short when beats fill the signal, as in noise; silence at the
     # end makes room.
-    padded = np.concatenate((filtered, np.zeros(int(3 * REFRACTORY_S * rate_hz))))
-    slope = np.correlate(padded, (-1.0, -2.0, 0.0, 2.0, 1.0), "same")
+    padded, slope = _pad_and_differentiate(filtered, int(3 * REFRACTORY_S * rate_hz))
     energy = _squared_moving_integration(slope, int(INTEGRATION_S * rate_hz))
-    peaks = np.flatnonzero(_thresholding(padded, energy, rate_hz)[: len(filtered)])
-    return _climb_to_beats(peaks, filtered, int(REFRACTORY_S * rate_hz))
+    is_peak = _thresholding(padded, energy, rate_hz)
+    return _climb_to_beats(is_peak, filtered, int(REFRACTORY_S * rate_hz))
 
 
 @kernel
-def _climb_to_beats(peaks: Ints, signal: Floats, reach: int) -> Ints:
+def _pad_and_differentiate(signal: Floats, silence: int) -> tuple[Floats, Floats]:
+    """The signal with silence after it, and Pan and Tompkins's five-point slope of that."""
+    wide, slope = np.zeros(len(signal) + silence + 4), np.empty(len(signal) + silence)
+    for i in range(len(signal)):
+        wide[i + 2] = signal[i]
+    for i in range(len(slope)):
+        slope[i] = -wide[i] - 2 * wide[i + 1] + 2 * wide[i + 3] + wide[i + 4]
+    return wide[2:-2], slope
+
+
+@kernel
+def _climb_to_beats(is_peak: Bools, signal: Floats, reach: int) -> Ints:
     """After a pause the detector settles for a P wave and skips the beat beside it. Undo that."""
-    count = 0
-    for peak in peaks:
+    beats, count = np.empty(len(signal), np.int64), 0
+    for peak in range(len(signal)):
+        if not is_peak[peak]:
+            continue
         top = peak
         for i in range(max(peak - reach, 0), min(peak + reach + 1, len(signal))):
             if signal[i] > max(signal[top], 2 * signal[peak]):
                 top = i
-        if count == 0 or top != peaks[count - 1]:
-            peaks[count] = top
+        if count == 0 or top != beats[count - 1]:
+            beats[count] = top
             count += 1
-    return peaks[:count]
+    return beats[:count]
 
 
 @kernel
-def _average_blocks(ecg: Floats, lost: Bools, block: int, rate_hz: float) -> tuple[Floats, Bools]:
-    """The ECG at the working rate, level across its holes, and the samples that are in one."""
-    signal, broken = np.zeros(len(ecg) // block), np.zeros(len(ecg) // block, np.bool_)
-    level, origin, missing = 0.0, np.nan, 0
-    for i in range(len(signal)):
-        for j in range(i * block, (i + 1) * block):
-            if abs(ecg[j]) < 1e30:  # not NaN, and safe to square
-                if lost[j] or np.isnan(origin) or missing > MAX_BRIDGED_S * rate_hz * block:
-                    origin, broken[i] = ecg[j] - level, True
-                level, missing = ecg[j] - origin, 0
-            else:
-                broken[i] |= lost[j]
-                missing += 1
-            signal[i] += level
-    return signal, broken
-
-
-@kernel
-def _filter_both_ways(signal: Floats, sections: Floats) -> None:
-    """Second-order sections, forwards then backwards, which leaves each peak in its place."""
-    for start, stop, direction in ((0, len(signal), 1), (len(signal) - 1, -1, -1)):
-        for section in range(len(sections)):
-            b0, b1, b2, _, a1, a2 = sections[section]
-            near = far = 0.0
-            for i in range(start, stop, direction):
-                before = signal[i]
-                signal[i] = after = b0 * before + near
-                near, far = b1 * before + far - a1 * after, b2 * before - a2 * after
-
-
-@kernel
-def _turn_upright(signal: Floats, rate_hz: float) -> None:
-    """Scale the usual beat to +1, and clip artefacts, which would blind the detector for long."""
-    span = int(2 * rate_hz)
-    highs, lows = np.zeros(len(signal) // span), np.zeros(len(signal) // span)
-    for part in range(len(highs)):
-        for i in range(part * span, (part + 1) * span):
-            highs[part] = max(highs[part], signal[i])
-            lows[part] = max(lows[part], -signal[i])
-    high, low = median(highs), median(lows)
-    scale = 0.0 if max(high, low) < 1e-30 else 1 / high if high >= low else -1 / low
-    for i in range(len(signal)):
-        signal[i] = min(max(signal[i] * scale, -2.5), 2.5)
+def _time_beats(
+    signal: Floats, broken: Bools, proposed: Ints, times_s: Floats, block: int, rate_hz: float
+) -> tuple[Floats, Floats, Bools]:
+    """The fields of `Intervals`."""
+    noise = median(np.abs(signal))
+    template = commonest_shape(signal, proposed, noise, rate_hz)
+    beats, likeness = match_shape(signal, template, rate_hz)
+    beats_s, rr_s = np.empty(len(beats)), np.empty(len(beats))
+    for k in range(len(beats)):
+        sample = beats[k] * block + (block - 1) / 2
+        beats_s[k] = times_s[int(sample)] + (sample - int(sample)) / (rate_hz * block)
+        rr_s[k] = beats_s[k] - beats_s[max(k - 1, 0)]
+    whole, certain = _inspect_intervals(beats, likeness, proposed, signal, broken, noise, rate_hz)
+    return beats_s[1:], rr_s[1:], normal_intervals(rr_s[1:], whole, certain)
 
 
 @kernel

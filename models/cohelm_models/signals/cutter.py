@@ -3,7 +3,9 @@
 import math
 from bisect import bisect_left
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from numpy.typing import NDArray
@@ -21,6 +23,8 @@ _MAX_STRETCH = 0.15
 _INSTANT_S = 1e-6
 _LEFTOVERS_S = 3.0
 """How long a game that was just stopped may go on ticking, before the new one starts."""
+_ELAPSED_S = attrgetter("elapsed_s")
+_FORECAST_ERROR_S = 0.02
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,8 @@ class WindowCutter:
         self._clock = self._games[self._clock_role]
         self._sensors: dict[str, SensorTrack] = {}
         self._live: set[str] = set()
-        self._index = 0
+        self.index = 0
+        """Of the next window."""
         self._anchor: tuple[float, float] | None = None
         """A time on the game's clock and its stamp, from which the next window is measured."""
         self._first_heard_s = math.nan
@@ -97,13 +102,39 @@ class WindowCutter:
     def is_overdue(self) -> bool:
         return self.elapsed_s >= self._boundary_s + GRACE_S
 
+    def is_due_within(self, span_s: float, now_s: float) -> bool:
+        """A forecast, from the game's last message and the latest time that any clock shows."""
+        left_s = self._boundary_s - self.elapsed_s
+        if left_s > self._task.clock.tick_s + span_s:
+            return False
+        heard_s = [track.newest_s - self._shift_s(role) for role, track in self._sensors.items()]
+        latest_s = max([now_s - self.offsets_s.get(self._clock_role, 0.0), *heard_s])
+        return left_s <= 0 or latest_s + span_s >= self._forecast_s
+
     def awaited(self) -> list[str]:
         """The live streams that have yet to pass the end of the window that is due."""
         return self._lagging(*self._edges())
 
+    def expected(self) -> list[str]:
+        """The live sensors that are well short of where the next window is likely to end."""
+        end_s = self._forecast_s - _FORECAST_ERROR_S
+        return [role for role in self._lagging(end_s, end_s) if role in self._sensors]
+
     def cut(self) -> Window:
         """Close the window that is due, with whatever has arrived."""
-        start_s, end_s = self._edges()
+        return self._close(*self._edges())
+
+    def preview(self) -> Window:
+        """About what the next window will be, once the game has been heard. Nothing changes."""
+        fork = copy(self)
+        fork._live = self._live.copy()
+        fork._games = {role: track.fork() for role, track in self._games.items()}
+        fork._clock = fork._games[self._clock_role]
+        forks = ((role, track.fork()) for role, track in self._sensors.items())
+        fork._sensors = {role: track for role, track in forks if track}
+        return fork._close(self._forecast_s - self._task.window_s, self._forecast_s)
+
+    def _close(self, start_s: float, end_s: float) -> Window:
         # A stream that missed this window holds up no other until it delivers again.
         self._live.difference_update(self._lagging(start_s, end_s))
 
@@ -124,24 +155,26 @@ class WindowCutter:
         offset_s = self.offsets_s.get(self._clock_role, 0.0)
         faults = tuple(sensor.fault for sensor in self._sensors.values() if sensor.fault)
         window = Window(
-            self._index, start_s + offset_s, end_s + offset_s, features, measures, reported, faults
+            self.index, start_s + offset_s, end_s + offset_s, features, measures, reported, faults
         )
         self._anchor = (self._boundary_s, end_s)
         self._has_cut = True
-        self._index += 1
+        self.index += 1
         return window
 
     @property
     def _boundary_s(self) -> float:
-        return (self._index + 1) * self._task.window_s
+        return (self.index + 1) * self._task.window_s
 
-    def _elapsed_at(self, message: Message) -> float:
-        # Rounding undoes the float32 error of a clock that ticks in tenths.
-        return round(self._task.clock.elapsed_s(message.fields[self._task.clock.channel]), 3)
+    @property
+    def _forecast_s(self) -> float:
+        """The stamp at which the next window ends, if the game runs on from its last message."""
+        newest = self._clock.newest
+        return newest.stamp_s + self._boundary_s - newest.elapsed_s if newest else math.inf
 
     def _advance_clock(self, message: Message) -> bool:
         """Whether the message moves the mission on; repeats and nonsense do not."""
-        elapsed_s = self._elapsed_at(message)
+        elapsed_s = message.elapsed_s
         mission_s = self._task.horizon * self._task.window_s
         if not (0 <= elapsed_s <= mission_s and math.isfinite(message.stamp_s)):
             return False
@@ -170,21 +203,21 @@ class WindowCutter:
         self._clock.waiting.clear()
         self._anchor = (elapsed_s, message.stamp_s)
         is_opening = elapsed_s <= self._task.clock.tick_s
-        self._index = 0 if is_opening else int(elapsed_s // self._task.window_s)
+        self.index = 0 if is_opening else int(elapsed_s // self._task.window_s)
 
     def _messages_before(self, elapsed_s: float) -> int:
-        return bisect_left(self._clock.waiting, elapsed_s, key=self._elapsed_at)
+        return bisect_left(self._clock.waiting, elapsed_s, key=_ELAPSED_S)
 
     def _edges(self) -> tuple[float, float]:
         """The due window's stamps on the game's host, interpolated if its last message is lost."""
         closing = self._clock.waiting[self._messages_before(self._boundary_s)]
-        closing_s = self._elapsed_at(closing)
+        closing_s = closing.elapsed_s
         anchor_s, anchor_stamp = self._anchor or (closing_s, closing.stamp_s)
         pace = 1.0
         if closing_s > anchor_s:
             pace = (closing.stamp_s - anchor_stamp) / (closing_s - anchor_s)
         return (
-            anchor_stamp - pace * (anchor_s - self._index * self._task.window_s),
+            anchor_stamp - pace * (anchor_s - self.index * self._task.window_s),
             closing.stamp_s - pace * (closing_s - self._boundary_s),
         )
 

@@ -2,7 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -18,7 +20,6 @@ MIN_QUALITY = 0.7 - 1e-6
 MAX_STEP_S = 0.0423
 """A tracker slower than 24 Hz has fewer than two samples in the shortest fixation."""
 CONTIGUOUS_S = 0.0103
-_NOTHING = np.empty((0, 4))
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ class GazeLayout:
 class GazeMeter(ABC):
     """Measures each window from its own samples and the fixation that was running as it began."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, channels: int) -> None:
         self._areas = task.areas
+        self._samples = Samples(channels)
         self._last_end_s = math.nan
         self.last_fixations = NO_FIXATIONS
         """Those that ended in the window last measured, and any still running at its end. That
@@ -81,6 +83,12 @@ class GazeMeter(ABC):
         values = {name: column.item() if good else math.nan for name, column in measures.items()}
         return values | {"gaze_quality": min(quality, 1.0)}
 
+    def fork(self) -> Self:
+        """A meter that can measure what this one holds, and leaves it as it is."""
+        fork = copy(self)
+        fork._samples = self._samples.fork()
+        return fork
+
     def _join_up(self, starts_s: Floats, edge_s: float) -> Floats:
         """Starts by which the fixation across the edge is counted exactly once."""
         before = self.last_fixations
@@ -99,12 +107,11 @@ class GazeMeter(ABC):
 
 class RawGazeMeter(GazeMeter):
     def __init__(self, task: Task, layout: GazeLayout, rate_hz: float, clock: int | None) -> None:
-        super().__init__(task)
+        super().__init__(task, channels=2)
         self._layout, self._rate_hz = layout, float(rate_hz)
         self._clock, self._last_tick = clock, math.nan
-        self._width_deg = math.degrees(task.screen.width_mm / task.screen.distance_mm)
-        self._height_deg = math.degrees(task.screen.height_mm / task.screen.distance_mm)
-        self._samples = Samples(channels=2)
+        sides_mm = task.screen.width_mm, task.screen.height_mm
+        self._screen_deg = [math.degrees(side / task.screen.distance_mm) for side in sides_mm]
 
     def push(self, stamps: Floats, values: Floats) -> None:
         if not len(stamps):
@@ -119,15 +126,8 @@ class RawGazeMeter(GazeMeter):
 
     def _fixations(self, start_s: float, end_s: float) -> tuple[Floats, float]:
         stamps, points = self._samples.take(start_s, end_s, FROZEN_S)
-        if len(stamps) < 2:
-            return _NOTHING, 0.0
-        times_s, step_s = spread_bursts(stamps, self._rate_hz)
-        if not 1e-5 < step_s < MAX_STEP_S:
-            return _NOTHING, 0.0
-        times_s, x, y = usable_samples(times_s, points)
-        rows, steady = find_fixations(times_s, x, y, step_s, self._width_deg, self._height_deg)
-        valid = len(times_s) - int(times_s.searchsorted(start_s + step_s / 3))
-        return rows, steady * valid * step_s / (end_s - start_s)
+        rows, seen_s = _search(stamps, points, start_s, self._rate_hz, *self._screen_deg)
+        return rows, seen_s / (end_s - start_s)
 
 
 class FixationMeter(GazeMeter):
@@ -138,10 +138,9 @@ class FixationMeter(GazeMeter):
     LONGEST_S = 30.0003
 
     def __init__(self, task: Task, layout: GazeLayout, duration: int, scale_s: float) -> None:
-        super().__init__(task)
+        super().__init__(task, channels=3)
         self._layout = layout
         self._duration, self._scale_s = duration, scale_s
-        self._samples = Samples(channels=3)
 
     def push(self, stamps: Floats, values: Floats) -> None:
         if len(stamps):
@@ -166,6 +165,29 @@ class FixationMeter(GazeMeter):
             seen_s += stop_s - max(begin_s - self.SACCADE_S, reached_s)
             reached_s = stop_s
         return np.array(rows).reshape(-1, 4), seen_s / (end_s - start_s)
+
+
+@kernel
+def _search(
+    stamps: Floats,
+    points: Floats,
+    start_s: float,
+    rate_hz: float,
+    width_deg: float,
+    height_deg: float,
+) -> tuple[Floats, float]:
+    """The fixations' rows, and for how long since `start_s` the gaze could be read."""
+    if len(stamps) < 2:
+        return np.empty((0, 4)), 0.0
+    times_s, step_s = spread_bursts(stamps, rate_hz)
+    if not 1e-5 < step_s < MAX_STEP_S:
+        return np.empty((0, 4)), 0.0
+    times_s, x, y = usable_samples(times_s, points)
+    rows, steady = find_fixations(times_s, x, y, step_s, width_deg, height_deg)
+    valid = 0
+    for time_s in times_s:
+        valid += time_s >= start_s + step_s / 3
+    return rows, steady * valid * step_s
 
 
 @kernel

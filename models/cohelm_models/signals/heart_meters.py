@@ -1,6 +1,8 @@
 """Meters for the heart: from raw ECG, or from the intervals that a device has found itself."""
 
 from abc import ABC, abstractmethod
+from copy import copy
+from typing import Self
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from cohelm_models.arrays import Floats
 from cohelm_models.signals.heart import NO_INTERVALS, Intervals, heart_measures
 from cohelm_models.signals.rhythm import SHORTEST_RR_S, normal_intervals
 from cohelm_models.signals.samples import EDGE_TOLERANCE_S, Samples, as_table
-from cohelm_models.signals.stamps import date_by_count
+from cohelm_models.signals.stamps import date_by_count, date_by_rate
 
 CONTEXT_S = 3.0003
 """How far before a window its rhythm is read. It is no whole number of samples, on purpose."""
@@ -31,12 +33,19 @@ class HeartMeter(ABC):
         start_s, end_s = start_s + EDGE_TOLERANCE_S, end_s + EDGE_TOLERANCE_S
         stamps, values = self._samples.take(start_s, end_s, CONTEXT_S)
         found = self._intervals(stamps, values.ravel())
-        inside = slice(*found.end_s.searchsorted((start_s, end_s), "right"))
+        edges_s = np.array((start_s, end_s))
+        inside = slice(*found.end_s.searchsorted(edges_s, "right").tolist())
         self.last_intervals = Intervals(
             found.end_s[inside], found.rr_s[inside], found.normal[inside]
         )
-        measures = heart_measures(self.last_intervals, np.array((start_s, end_s)))
+        measures = heart_measures(self.last_intervals, edges_s)
         return {name: column.item() for name, column in measures.items()}
+
+    def fork(self) -> Self:
+        """A meter that can measure what this one holds, and leaves it as it is."""
+        fork = copy(self)
+        fork._samples = self._samples.fork()
+        return fork
 
     @abstractmethod
     def _intervals(self, stamps: Floats, values: Floats) -> Intervals: ...
@@ -51,12 +60,11 @@ class EcgMeter(HeartMeter):
         from cohelm_models.signals.beats import BeatFinder
 
         super().__init__(channel)
-        self._rate_hz = rate_hz
+        self._rate_hz = float(rate_hz)
         self._finder = BeatFinder(rate_hz)
 
     def _intervals(self, stamps: Floats, values: Floats) -> Intervals:
-        elapsed_s = np.arange(float(len(stamps))) / self._rate_hz
-        times_s, lost = date_by_count(stamps, elapsed_s, self.MIN_LOSS_S, self.JITTER_S)
+        times_s, lost = date_by_rate(stamps, self._rate_hz, self.MIN_LOSS_S, self.JITTER_S)
         return self._finder.intervals(values, times_s, lost)
 
 

@@ -1,7 +1,9 @@
 """One stream's samples, kept until the windows that need them have been measured."""
 
 from collections import deque
+from copy import copy
 from itertools import chain, pairwise
+from typing import Self
 
 import numpy as np
 
@@ -64,16 +66,24 @@ class Samples:
         The stamps never fall. Both arrays are views, valid until the next `add`. They are empty
         if the window itself has no sample.
         """
-        for _ in range(self._run_for(start_s, end_s)):
-            self._run_starts.popleft()
+        if len(self._run_starts) > 1:
+            for _ in range(self._run_for(start_s, end_s)):
+                self._run_starts.popleft()
         first = self._run_starts[0]
         stop = self._run_starts[1] if len(self._run_starts) > 1 else self._size
-        limits_s = (start_s - context_s, start_s, end_s)
-        low, inside, high = first + self._stamps[first:stop].searchsorted(limits_s, "right")
+        limits_s = np.array((start_s - context_s, start_s, end_s))
+        places = self._stamps[first:stop].searchsorted(limits_s, "right").tolist()
+        low, inside, high = (first + place for place in places)
         # One sample stays behind, for the next stamp to be compared with.
-        self._run_starts[0] = max(first, int(low) - 1)
+        self._run_starts[0] = max(first, low - 1)
         wanted = slice(low, high if high > inside else low)
         return self._stamps[wanted], self._values[wanted]
+
+    def fork(self) -> Self:
+        """The same samples, to take from without this one forgetting any. Add none to it."""
+        fork = copy(self)
+        fork._run_starts = self._run_starts.copy()
+        return fork
 
     def _run_for(self, start_s: float, end_s: float) -> int:
         """The earliest run that reaches into the window, or else the earliest that is not over."""

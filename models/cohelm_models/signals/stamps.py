@@ -53,6 +53,17 @@ def date_by_count(
 
 
 @kernel
+def date_by_rate(
+    stamps: Floats, rate_hz: float, min_loss_s: float, jitter_s: float
+) -> tuple[Floats, Bools]:
+    """`date_by_count` for a regular stream."""
+    elapsed_s = np.empty(len(stamps))
+    for i in range(len(stamps)):
+        elapsed_s[i] = i / rate_hz
+    return date_by_count(stamps, elapsed_s, min_loss_s, jitter_s)
+
+
+@kernel
 def spread_bursts(stamps: Floats, rate_hz: float) -> tuple[Floats, float]:
     """Rising times for two samples or more, and the usual step between them.
 

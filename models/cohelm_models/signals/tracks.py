@@ -1,15 +1,18 @@
 """One stream's share of a mission: what has arrived, and what is not yet in a window."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
-from cohelm_models.signals.devices import Device, open_meter
+from cohelm_models.signals.devices import Device
 from cohelm_models.signals.game import GameFeatures, parse_field
+from cohelm_models.signals.meters import open_meter
 from cohelm_models.signals.own_meter import OwnMeter
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import GameStream, Task
@@ -23,7 +26,7 @@ class SensorTrack:
     def __init__(self, task: Task, device: Device, description: StreamDescription) -> None:
         self.meter = open_meter(device, description, task)
         self.period_s = 1 / description.rate_hz if description.rate_hz else 0.0
-        self._newest_s = -np.inf
+        self.newest_s = -np.inf
 
     @property
     def fault(self) -> str | None:
@@ -32,11 +35,19 @@ class SensorTrack:
 
     def push(self, stamps: Floats, values: NDArray[Any]) -> None:
         self.meter.push(stamps, np.asarray(values, dtype=float))
-        self._newest_s = stamps[-1]
+        self.newest_s = stamps.item(-1)
 
     def has_passed(self, time_s: float) -> bool:
         """Whether the next sample can only be later than this."""
-        return self._newest_s + self.period_s > time_s + STAMP_TOLERANCE_S
+        return self.newest_s + self.period_s > time_s + STAMP_TOLERANCE_S
+
+    def fork(self) -> Self | None:
+        """To measure from, leaving this one as it is. A lab's own meter is never run twice."""
+        if isinstance(self.meter, OwnMeter):
+            return None
+        fork = copy(self)
+        fork.meter = self.meter.fork()
+        return fork
 
 
 class Message(NamedTuple):
@@ -45,6 +56,8 @@ class Message(NamedTuple):
     """By channel, as they came."""
     row: Floats
     """What the features read of them."""
+    elapsed_s: float
+    """The game's clock. NaN in a stream that does not carry it."""
 
 
 class GameTrack:
@@ -61,13 +74,16 @@ class GameTrack:
         self.newest: Message | None = None
 
     def parse(self, stamps: Floats, values: NDArray[Any]) -> Iterator[Message]:
+        clock = self._task.clock
         for stamp_s, sample in zip(stamps.tolist(), values.tolist(), strict=True):
             fields = dict(zip(self._names, sample, strict=True))
             row: list[float] = []
             for channel in self._features.channels:
                 field = fields[channel.name]
                 row += parse_field(channel, field) if channel.is_text else (float(field),)
-            yield Message(stamp_s, fields, np.array(row, float))
+            # Rounding undoes the float32 error of a clock that ticks in tenths.
+            elapsed_s = round(clock.elapsed_s(fields.get(clock.channel, math.nan)), 3)
+            yield Message(stamp_s, fields, np.array(row, float), elapsed_s)
 
     def add(self, message: Message) -> None:
         if self._stream.name != self._task.clock_stream.name:
@@ -79,6 +95,12 @@ class GameTrack:
 
     def has_passed(self, time_s: float) -> bool:
         return self.newest is not None and self.newest.stamp_s >= time_s
+
+    def fork(self) -> Self:
+        """To take from, leaving this one as it is."""
+        fork = copy(self)
+        fork.waiting = self.waiting.copy()
+        return fork
 
     def take(self, too_old: int, count: int) -> tuple[dict[str, float], dict[str, str]]:
         """Drop `too_old` messages; the features and settings of a window of the next `count`."""

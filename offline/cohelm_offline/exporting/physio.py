@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from cohelm_models.arrays import Floats
-from cohelm_models.signals.devices import Device, channel_at, gaze_layout
+from cohelm_models.signals.devices import Device, channel_at
+from cohelm_models.signals.meters import gaze_layout
 from cohelm_models.task import Task
 from cohelm_offline.exporting.sampling import grid_of
 from cohelm_offline.exporting.writing import write_json, write_samples, write_tsv
-from cohelm_offline.importing.events import beats_in, fixations_in
+from cohelm_offline.importing.events import beats_in, fixations_in, starts_between
 from cohelm_offline.importing.roles import StreamInRole
 
 _EYE = {
@@ -119,18 +120,18 @@ def _events(part: StreamInRole, place: Place) -> dict[str, _Column]:
     """Empty if there are none. Windows line up with the mission's, as they did live."""
     task, times_s = place.task, part.stream.times_s
     before = math.floor((times_s[0] + part.stream.period_s - place.zero_s) / task.window_s)
-    span_s = place.zero_s + before * task.window_s, times_s[-1]
+    starts_s = starts_between(place.zero_s + before * task.window_s, times_s[-1], task)
 
     def seconds(values: "pd.Series[float]", description: str) -> _Column:
         return _Column(np.asarray(values, np.float64), _TIME_DECIMALS, description, "s")
 
-    if part.role == "heart" and len(found := beats_in(part, task, *span_s)):
+    if part.role == "heart" and len(found := beats_in(part, task, starts_s)):
         return {
             "onset": seconds(found["end_s"] - place.zero_s, "The beat's time"),
             "interval": seconds(found["rr_s"], "Since the beat before"),
             "normal": _Column(found["normal"].to_numpy(), 0, "1 if the interval was used, else 0"),
         }
-    if part.role == "gaze" and len(found := fixations_in(part, task, *span_s)):
+    if part.role == "gaze" and len(found := fixations_in(part, task, starts_s)):
         return {
             "onset": seconds(found["start_s"] - place.zero_s, "The fixation's start"),
             "duration": seconds(found["end_s"] - found["start_s"], "Its length"),

@@ -6,13 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from cohelm_models.arrays import Floats
-from cohelm_models.signals.devices import (
-    Device,
-    ecg_by_label,
-    gaze_by_labels,
-    gaze_layout,
-    recognise,
-)
+from cohelm_models.signals.devices import Device, ecg_by_label, gaze_by_labels, recognise
+from cohelm_models.signals.meters import gaze_layout
 from cohelm_models.task import Task
 from cohelm_offline.importing.recording import TimedStream
 

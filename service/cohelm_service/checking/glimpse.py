@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.signals.inputs import Input
-from cohelm_models.signals.stamps import date_by_count
+from cohelm_models.signals.stamps import date_by_rate
 from cohelm_service.checking.findings import Flow
 from cohelm_service.streams.inlet import Inlet
 from cohelm_service.streams.lsl import local_clock_s
@@ -87,5 +87,4 @@ class Glimpse:
     def _gaps(self, rate_hz: float) -> int:
         """A pause that a burst makes up for is no gap."""
         shortest_s = max(_SHORTEST_GAP_S, _SHORTEST_GAP_SAMPLES / rate_hz)
-        elapsed_s = np.arange(len(self.stamps)) / rate_hz
-        return int(date_by_count(self.stamps, elapsed_s, shortest_s, math.inf)[1].sum())
+        return int(date_by_rate(self.stamps, float(rate_hz), shortest_s, math.inf)[1].sum())

@@ -8,9 +8,10 @@ import numpy as np
 
 from cohelm_models.arrays import Floats, Ints
 from cohelm_models.journal import nan_as_none
-from cohelm_models.signals.devices import Device, gaze_layout
+from cohelm_models.signals.devices import Device, channel_at
 from cohelm_models.signals.gaze_meters import GazeMeter
 from cohelm_models.signals.heart_meters import HeartMeter
+from cohelm_models.signals.meters import gaze_layout
 from cohelm_models.signals.stamps import spread_bursts
 from cohelm_models.signals.tracks import SensorTrack
 from cohelm_models.task import Task
@@ -74,9 +75,9 @@ class Signal:
         )
 
     def _trace(self) -> tuple[Floats, Floats]:
-        glimpse, channel = self.glimpse, self.device.channel
+        glimpse = self.glimpse
         stream = glimpse.source.description
-        column = channel if isinstance(channel, int) else stream.labels.index(channel)
+        column = channel_at(self.device.channel, stream)
         times_s = spread_bursts(glimpse.stamps, stream.rate_hz)[0] - glimpse.end_s
         shown = times_s > -SPAN_S
         ecg = glimpse.values[shown, column].astype(float)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from cohelm_models.signals.devices import Device, open_meter
+from cohelm_models.signals.devices import Device
 from cohelm_models.signals.gaze import Fixations
 from cohelm_models.signals.heart import Intervals, heart_measures
+from cohelm_models.signals.meters import open_meter
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import firefighter_task
 

@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 from pydantic import ValidationError
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.signals.devices import Device, open_meter, recognise
+from cohelm_models.signals.devices import Device, recognise
+from cohelm_models.signals.meters import open_meter
 from cohelm_models.signals.sources import StreamDescription as Stream
 from tests.models.signals import rigs
 

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohelm_models import CohelmError, register_meter
-from cohelm_models.signals.devices import Device, open_meter
+from cohelm_models.signals.devices import Device
 from cohelm_models.signals.inputs import as_input
+from cohelm_models.signals.meters import open_meter
 from cohelm_models.signals.registry import find_meter
 from tests.own_task import EEG, SORTING, eeg, with_meter
 

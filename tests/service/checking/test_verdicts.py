@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohelm_models.firefighter.players.sitting import Sitting
-from cohelm_models.signals.inputs import as_input
+from cohelm_models.signals.inputs import Input, as_input
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_service.checking import verdicts
 from cohelm_service.checking.glimpse import Glimpse
@@ -51,6 +51,12 @@ def test_a_clean_ecg_passes_with_each_beat_marked_on_its_spike():
     assert len(view.beats) == 12
     assert len(view.ecg) <= 1000
     assert min(np.interp([beat.time_s for beat in view.beats], view.times_s, view.ecg)) > 0.8
+
+
+def test_a_declared_channel_is_drawn_whatever_the_case_of_its_label():
+    stream = replace(HEART.description, labels=("LEAD2",))
+    source = Input("heart", stream, HEART.device.model_copy(update={"channel": "lead2"}))
+    assert max(view_of(glimpse_of(source, *ecg(0, 12))).ecg) > 0.8
 
 
 def test_bursts_are_no_gaps_and_losses_are():
