@@ -1,5 +1,6 @@
 """What moved the evidence of a stored decision."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from pydantic import BaseModel, Field
@@ -9,6 +10,7 @@ from cohelm_models.decision.drivers import drivers_of
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Decided, Started
 from cohelm_models.task import Task
+from cohelm_service.missions.bundles import NamedBundle
 
 
 class Driver(BaseModel):
@@ -23,10 +25,16 @@ class WindowDrivers(BaseModel):
     drivers: list[Driver] = Field(description="Largest first; none for an unmeasured window.")
 
 
-def explain(started: Started, decision: Decided, before: Decided | None) -> WindowDrivers:
+def explain(
+    started: Started, decision: Decided, before: Decided | None, loaded: Sequence[NamedBundle] = ()
+) -> WindowDrivers:
+    """The mission's bundle is read from disk, unless it is among those already `loaded`."""
     shares: dict[str, float] = {}
     if started.bundle and decision.evidence is not None:
-        bundle = _bundle(started.bundle.location, started.bundle.hash)
+        held = {each.reference.hash: each.bundle for each in loaded}
+        bundle = held.get(started.bundle.hash) or _load(
+            started.bundle.location, started.bundle.hash
+        )
         ignored = (*started.without, *decision.doubted)
         previous = before.features if before else None
         shares = drivers_of(
@@ -60,8 +68,8 @@ def title_of(task: Task, name: str) -> str:
     return f"{measure} above rest" if feature.minus_rest else measure
 
 
-@lru_cache(maxsize=2)
-def _bundle(location: str, expected_hash: str) -> Bundle:
+@lru_cache(maxsize=1)
+def _load(location: str, expected_hash: str) -> Bundle:
     bundle = load_bundle(location)
     if bundle.hash != expected_hash:
         raise CohelmError(

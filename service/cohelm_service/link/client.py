@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Self
 
@@ -75,13 +75,14 @@ class GameClient:
     def poll(self, timeout_s: float = 0.0) -> Command | None:
         """The newest command, if there is one to apply; waits up to `timeout_s` for it."""
         deadline = time.monotonic() + timeout_s
+        wait_s = 0.0
         while True:
-            command = self._receive()
+            command = self._receive(wait_s)
             self._keep_alive()
             left_s = deadline - time.monotonic()
             if command or left_s <= 0:
                 return command
-            self._socket.poll(math.ceil(1000 * min(left_s, _HELLO_EVERY_S)))
+            wait_s = min(left_s, _HELLO_EVERY_S)
 
     def acknowledge(
         self,
@@ -112,13 +113,25 @@ class GameClient:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _receive(self) -> Command | None:
+    def _frames(self, wait_s: float) -> Iterator[bytes]:
+        """All that has come. Waiting in `recv` wakes the game sooner than a poll would."""
+        if wait_s:
+            self._socket.set(zmq.RCVTIMEO, math.ceil(1000 * wait_s))
+            try:
+                yield self._socket.recv()
+            except zmq.Again:
+                return
+        while has_message(self._socket):
+            yield self._socket.recv()
+
+    def _receive(self, wait_s: float) -> Command | None:
+        frames = list(self._frames(wait_s))
         if self.controller_quiet:
             self._follows_newest = False
         fresh = None
-        while has_message(self._socket):
+        for frame in frames:
             try:
-                message = CONTROLLER_MESSAGE.validate_json(self._socket.recv())
+                message = CONTROLLER_MESSAGE.validate_json(frame)
             except ValidationError:
                 continue
             if isinstance(message, Refusal):

@@ -26,6 +26,7 @@ from cohelm_service.streams.lsl import lsl
 
 _LISTEN_S = 0.25
 _PAUSE_S = 0.25
+_ROUNDS_A_LOOK_WHEN_SETTLED = 8
 _GONE_AFTER_ROUNDS = 3
 _GONE_AFTER_SILENT_S = 1.5
 
@@ -81,12 +82,19 @@ class Discovery:
             # Closing an inlet can block, so this thread holds the last reference to old ones.
             previous = self.survey
             try:
-                self._look()
+                if self.rounds % _ROUNDS_A_LOOK_WHEN_SETTLED == 0 or not self._is_settled():
+                    self._look()
                 self.survey = self._bind(previous.inlets)
             except Exception:
                 log.exception("Looking for streams failed; trying again.")
             self.rounds += 1
             self._stopping.wait(_PAUSE_S)
+
+    def _is_settled(self) -> bool:
+        """Whether nothing that a look could find would be used now. Looking costs 1 % of a core."""
+        inlets = self.survey.inlets.values()
+        delivering = sum(inlet.silent_s < _GONE_AFTER_SILENT_S for inlet in inlets)
+        return self.keep_working_inlets and delivering == len(roles(self._task))
 
     def _look(self) -> None:
         for sighting in self._sightings.values():

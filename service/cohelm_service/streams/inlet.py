@@ -54,8 +54,12 @@ class Inlet:
         """All that has arrived, after waiting up to `wait_s` for a first sample."""
         batches = []
         try:
-            if wait_s:
-                batches.append(self._inlet.pull_chunk(wait_s, max_samples=1))
+            # A game's messages come singly, and pylsl pulls one sample faster than a chunk of one.
+            if wait_s or (self.source.device is None and self._inlet.samples_available()):
+                sample, stamp = self._inlet.pull_sample(wait_s)
+                if sample is None:
+                    return _NO_SAMPLES
+                batches.append((sample[None], np.array([stamp])))
             while self._inlet.samples_available():
                 batches.append(self._inlet.pull_chunk(0.0, self._batch))
         except lsl_faults():

@@ -52,7 +52,8 @@ def configuration(session_id: str) -> str:
             "Interfaces": f"{{{LOOPBACK}}}",
         },
         "lab": {"KnownPeers": f"{{{', '.join(known_peers())}}}", "SessionID": session_id},
-        "log": {"level": "-2"},
+        # Fatal errors only: liblsl calls every stream's normal end an error.
+        "log": {"level": "-3"},
         # Round trips this short hold on loopback and within a room.
         "tuning": {
             "MulticastMinRTT": "0.02",

@@ -36,6 +36,7 @@ def traced(command, folder, environment):
         text=True,
     )
     assert finished.returncode == 0, finished.stderr
+    assert "broke off" not in finished.stderr, "a stream's normal end must alarm nobody"
     reached = r'inet_addr\("(.*?)"\)|inet_pton\(AF_INET6, "(.*?)"|(\w+_(?:MEMBERSHIP|JOIN_GROUP))'
     found = re.findall(reached, (folder / "trace").read_text())
     return finished.stdout.strip(), set(map("".join, found))
