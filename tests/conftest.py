@@ -24,22 +24,30 @@ def real_data():
     return Path(folder).resolve()
 
 
-@pytest.fixture
-def page():
-    """A page in the system's Chromium. Any error in its scripts fails the test."""
+@pytest.fixture(scope="module")
+def browser():
+    """The system's Chromium. Playwright keeps an event loop running, so it lasts no longer."""
     from playwright.sync_api import sync_playwright
 
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         pytest.skip("needs chromium on the PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-        opened = browser.new_page(viewport={"width": 1280, "height": 720})
-        opened.set_default_timeout(60_000)
-        errors = []
-        opened.on("pageerror", lambda error: errors.append(error))
-        yield opened
-        browser.close()
+        launched = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    """Any error in its scripts fails the test."""
+    opened = browser.new_page(viewport={"width": 1280, "height": 720})
+    opened.set_default_timeout(60_000)
+    errors = []
+    opened.on("pageerror", lambda error: errors.append(error))
+    yield opened
+    for context in browser.contexts:
+        context.close()
     assert not errors
 
 
