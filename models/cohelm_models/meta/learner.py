@@ -95,7 +95,9 @@ class Learner(Generic[Model, State]):
             is_circling |= state in visited
             visited.add(state)
             has_choice = len(self.planner.values(self.particles.likeliest, state)) > 1
-            if not to_watch and self._consult(episode, oracle, state, has_choice):
+            if not to_watch:
+                self._look_ahead(episode, oracle, state)
+            if has_choice and not to_watch and self._consult(episode, oracle, state, is_circling):
                 to_watch = self.terms.demonstration
                 episode.observations += 1
                 episode.cost += self.terms.observe_cost
@@ -109,8 +111,8 @@ class Learner(Generic[Model, State]):
 
             step = world.step(state, action)
             if self._predictor:
-                chance = partial(self._predictor.chance, state=state, action=action)
-                self.particles.weigh(partial(chance, after=step.state), needs_planning=False)
+                chance = partial(self._predictor.chance, state=state, action=action, step=step)
+                self.particles.weigh(chance, needs_planning=False)
             state = step.state
             episode.steps += 1
             episode.seconds += step.seconds
@@ -120,28 +122,41 @@ class Learner(Generic[Model, State]):
                 return episode
 
     def _best_action(self, state: State, is_circling: bool) -> int:
-        # Values take the truth as known one step later, so 8.12 can put off a risk for ever.
+        """Values take the truth as known one step later, so 8.12 can put off a risk for ever.
+
+        Once a state has come round again, it therefore plunges: it follows the likeliest particle.
+        """
         if is_circling:
             return int(np.argmax(self.planner.values(self.particles.likeliest, state)))
         return int((self.particles.weights @ self.values(state)).argmax())
 
-    def _consult(
-        self, episode: Episode[Model, State], oracle: Oracle[State], state: State, has_choice: bool
-    ) -> bool:
-        """Ask all that is worth asking. Returns whether to observe."""
-        if self._asking == "never":
-            return False
-        if self._forecaster:
+    def _look_ahead(
+        self, episode: Episode[Model, State], oracle: Oracle[State], state: State
+    ) -> None:
+        if self._forecaster and self._asking != "never":
             ahead = self._forecaster.next_choice(self.particles.likeliest, state)
             if ahead is not None:
                 self._question(episode, oracle, ahead, "free query")
-        if not has_choice:
+
+    def _consult(
+        self, episode: Episode[Model, State], oracle: Oracle[State], state: State, is_circling: bool
+    ) -> bool:
+        """Ask all that is worth asking. Returns whether to observe."""
+        if self._asking != "never":
+            self._question(episode, oracle, state, "query")
+        if self._asking != "meta":
             return False
-        self._question(episode, oracle, state, "query")
-        return (
-            self._asking == "meta"
-            and choose(self.particles.weights, self.values(state), self._mute).kind == "observe"
-        )
+        if not is_circling:
+            return choose(self.particles.weights, self.values(state), self._mute).kind == "observe"
+        # The risk that counts is now that of the plunge, and not of the average's best action.
+        cost, risk = self.terms.open_cost, self._risk_of_plunge(state)
+        if cost < min(risk, self.terms.observe_cost) and not episode.has_asked(state, None):
+            self._ask(episode, oracle, state, "query")
+        return self._risk_of_plunge(state) > self.terms.observe_cost
+
+    def _risk_of_plunge(self, state: State) -> float:
+        values, action = self.values(state), self._best_action(state, is_circling=True)
+        return float(self.particles.weights @ (values.max(axis=1) - values[:, action]))
 
     def _question(
         self,
@@ -162,9 +177,6 @@ class Learner(Generic[Model, State]):
             if episode.has_asked(state, about):
                 return
             self._ask(episode, oracle, state, occasion, about)
-            if not is_free:
-                cost = self.terms.open_cost if about is None else self.terms.yes_no_cost
-                episode.cost += cost or 0.0
 
     def _ask(
         self,
@@ -178,6 +190,8 @@ class Learner(Generic[Model, State]):
             answer = oracle.name(state, occasion)
         else:
             answer = YES if oracle.approves(state, about, occasion) else NO
+        if occasion == "query":
+            episode.cost += self.terms.open_cost if about is None else self.terms.yes_no_cost or 0.0
         before = self.particles.models, self.particles.weights
         episode.lessons.append(Lesson(episode.steps, state, occasion, about, answer, *before))
         self.learn(state, answer, about)

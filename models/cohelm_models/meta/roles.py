@@ -20,16 +20,23 @@ Occasion = Literal["query", "free query", "demonstration"]
 """A free query is about a state that is still to come."""
 
 
+class Step(NamedTuple, Generic[State]):
+    state: State
+    reward: float
+    end: Literal["success", "failure"] | None = None
+    seconds: float = 0.0
+
+
 class Planner(Protocol[_ModelIn, _StateIn]):
     def values(self, model: _ModelIn, state: _StateIn) -> Floats:
         """Of each action of the state, if the model is true. All models have the same actions."""
 
 
 @runtime_checkable
-class Predictor(Protocol[_ModelIn, _StateIn]):
+class Predictor(Protocol[_ModelIn, State]):
     """With a planner that has this too, the learner also learns from what its actions do."""
 
-    def chance(self, model: _ModelIn, state: _StateIn, action: int, after: _StateIn) -> float: ...
+    def chance(self, model: _ModelIn, state: State, action: int, step: Step[State]) -> float: ...
 
 
 @runtime_checkable
@@ -38,13 +45,6 @@ class Forecaster(Protocol[_ModelIn, State]):
 
     def next_choice(self, model: _ModelIn, state: State) -> State | None:
         """If nothing can be begun now, the likeliest state in which something can."""
-
-
-class Step(NamedTuple, Generic[State]):
-    state: State
-    reward: float
-    end: Literal["success", "failure"] | None = None
-    seconds: float = 0.0
 
 
 class World(Protocol[State]):

@@ -36,7 +36,7 @@ class Graph(NamedTuple):
     rewards: Floats
     children: Ints
     chances: Floats
-    index: Ints
+    lookup: Ints
     """An open-addressed hash table of nodes."""
 
 
@@ -61,46 +61,46 @@ def doubled(graph: Graph, best_value: float) -> Graph:
     larger = new_graph(graph.states.shape[1], best_value, 2 * len(graph.states))
     for old, new in zip(graph[:-1], larger[:-1], strict=True):
         new[: len(old)] = old
-    _reindex(larger.states, larger.index, larger.used[_NODES])
+    _reindex(larger.states, larger.lookup, larger.used[_NODES])
     return larger
 
 
 @kernel
-def _place(states: Ints, index: Ints, state: Ints) -> int:
-    """Where in the index the state is, or belongs."""
+def _place(states: Ints, lookup: Ints, state: Ints) -> int:
+    """Where in the lookup the state is, or belongs."""
     mixed = 0
     for word in state:
         mixed = (mixed ^ word) * 0x2545F4914F6CDD1D
         mixed ^= mixed >> 29
-    place = (mixed ^ mixed >> 32) & (len(index) - 1)
-    while index[place]:
+    place = (mixed ^ mixed >> 32) & (len(lookup) - 1)
+    while lookup[place]:
         differences = 0
         for at in range(len(state)):
-            differences |= states[index[place], at] ^ state[at]
+            differences |= states[lookup[place], at] ^ state[at]
         if not differences:
             break
-        place = (place + 1) & (len(index) - 1)
+        place = (place + 1) & (len(lookup) - 1)
     return place
 
 
 @kernel
-def _reindex(states: Ints, index: Ints, count: int) -> None:
+def _reindex(states: Ints, lookup: Ints, count: int) -> None:
     for node in range(1, count):
-        index[_place(states, index, states[node])] = node
+        lookup[_place(states, lookup, states[node])] = node
 
 
 @kernel
-def node_of(used: Ints, states: Ints, index: Ints, state: Ints) -> int:
+def node_of(used: Ints, states: Ints, lookup: Ints, state: Ints) -> int:
     """Adds it if it is new. `expand` always leaves room for one."""
     if state[0] & (SUCCESS | FAILURE):
         return _ENDED
-    place = _place(states, index, state)
-    if not index[place]:
-        index[place] = used[_NODES]
+    place = _place(states, lookup, state)
+    if not lookup[place]:
+        lookup[place] = used[_NODES]
         for at in range(len(state)):
-            states[index[place], at] = state[at]
+            states[lookup[place], at] = state[at]
         used[_NODES] += 1
-    return int(index[place])
+    return int(lookup[place])
 
 
 @kernel
@@ -119,7 +119,7 @@ def expand(
         edge, arc = used[_EDGES], used[_ARCS]
         graph.edges[edge, FIRST], graph.edges[edge, LAST] = arc, arc + outcomes
         for one in range(outcomes):
-            graph.children[arc + one] = node_of(used, graph.states, graph.index, afters[one])
+            graph.children[arc + one] = node_of(used, graph.states, graph.lookup, afters[one])
             graph.chances[arc + one] = chances[one]
             graph.rewards[edge] += chances[one] * rewards[one]
         used[_EDGES] += 1

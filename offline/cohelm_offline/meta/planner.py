@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from cohelm_models.arrays import Floats
 from cohelm_models.errors import CohelmError
+from cohelm_models.meta.roles import Step
 from cohelm_offline.meta.graph import Graph, doubled, new_graph
 from cohelm_offline.meta.process import Process, State, as_row
 from cohelm_offline.meta.search import FULL, PROVED, search
@@ -25,10 +26,11 @@ class Uct:
     def values(self, model: Model, state: State) -> Floats:
         return self._known(model, state)
 
-    def chance(self, model: Model, state: State, action: int, after: State) -> float:
-        """Of the facts and the running activities that follow, and of how long those have run."""
+    def chance(self, model: Model, state: State, action: int, step: Step[State]) -> float:
+        """Of the state that follows and the time that it took. The robot sees no rewards."""
         outcomes = self.process.outcomes(model, state, action)
-        return sum(chance for chance, step in outcomes if step.state == after)
+        seen = step.state, step.seconds
+        return sum(chance for chance, one in outcomes if (one.state, one.seconds) == seen)
 
     def next_choice(self, model: Model, state: State) -> State | None:
         process = self.process

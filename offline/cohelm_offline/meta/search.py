@@ -94,7 +94,7 @@ def search(
     """Why it stopped, and if PROVED the value of each decision. After FULL, it can go on."""
     decisions, room = np.empty(dynamics.first_rule + 1, np.int64), room_for_outcomes(len(state))
     path = np.empty(len(graph.states) + _DEEPEST_TRIAL, np.int64)
-    root = node_of(graph.used, graph.states, graph.index, state)
+    root = node_of(graph.used, graph.states, graph.lookup, state)
     if not graph.nodes[root, LAST] and not expand(dynamics, graph, root, decisions, room):
         return FULL, np.empty(0)
     first, last = graph.nodes[root, FIRST], graph.nodes[root, LAST]

@@ -1,7 +1,7 @@
 """One model's dynamics, compiled.
 
 A state is a row of words of facts, then `SLOTS` timers, largest first. A timer holds an activity's
-number and the seconds that it has run, and not those that are left, which would give the model away.
+number and the seconds that it has run: those that are left would give the model away.
 """
 
 from typing import NamedTuple

@@ -40,7 +40,7 @@ class TerminalOracle:
 
     def teach(self, run: Run) -> Episodes:
         """The episodes that were finished, with feedback after each."""
-        self._say("You know this, and the robot does not. Type q to stop.")
+        self._say("Guide the robot to succeed soonest, or type q to stop. It does not know this:")
         for name, chosen in self._process.unknowns.spelt_out(run.truth).items():
             order = ", from first to last" if self._process.domain.unknown[name].order else ""
             self._say(f"  {name}{order}: {', '.join(map(str, chosen)) or 'none'}")

@@ -1,7 +1,6 @@
 """`meta`."""
 
 import io
-import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -62,8 +61,6 @@ def meta(
 
     if oracle not in ("simulated", "person"):
         raise CohelmError(f"There is no oracle {oracle!r}. Choose from: simulated, person.")
-    if math.isnan(noise):
-        raise CohelmError("--noise must be from 0 to 1.")
     costs = {"open_cost": open_cost, "yes_no_cost": yes_no_cost, "observe_cost": observe_cost}
     terms = costs | {"gain": gain, "trust": trust}
     domain = _domain(file, env, size, count or [])
