@@ -91,6 +91,11 @@ def test_a_total_score_under_any_name_is_not_a_feature(read):
     assert list(table.task.actions) == ["manual", "auto"]
 
 
+def test_the_operators_answers_are_not_features_even_if_they_are_numbers(read):
+    table = read("mission,window,mode,fires,answer\na,0,auto,1,2\na,1,auto,0,1\na,2,auto,0,2\n")
+    assert table.features == ("fires",)
+
+
 def test_identifiers_times_and_running_totals_are_not_features(read):
     window = np.tile(np.arange(10), 2)
     wavering = dict.fromkeys(("rowID", "window_id", "Start time (s)", "reaction_time"), window % 3)

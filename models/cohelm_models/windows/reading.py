@@ -23,7 +23,7 @@ _ALIASES = {
     "time": ("time_s",),
 }
 _DECISIONS = ("belief", "action", "policy", "probability", "observation", "evidence", "fallback")
-_NEVER_FEATURES = ("", "index", "row", "score", "total_score", *_DECISIONS)
+_NEVER_FEATURES = ("", "index", "row", "score", "total_score", "question", "answer", *_DECISIONS)
 _ROUNDED = r"\d([.,]\d+)?E\+\d+"
 _MONTH = (
     r"(jan|f[eé][bv]|m[aä]r|a[pv]r|ma[iy]|jun|jui|jul|aug|aoû|sep|o[ck]t|nov|d[eé][cz])[a-z]?\.?"

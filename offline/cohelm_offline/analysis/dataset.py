@@ -14,6 +14,9 @@ from cohelm_models.study.reading import read_study
 from cohelm_models.study.records import Answer, Attempt, Participant
 from cohelm_models.task import Task
 
+EXPIRED = "expired"
+"""Stands for the answer to a question that got none."""
+
 Row: TypeAlias = dict[str, Any]
 _Entry = TypeVar("_Entry", bound=Entry)
 
@@ -109,11 +112,14 @@ class Dataset:
         kinds = {(e.mission, e.window): e.question.kind for e in self.entries(Asked, self.journals)}
         answers = {(e.mission, e.window): e.answer for e in self.entries(Answered, self.journals)}
         keys = list(zip(windows["mission"], windows["window"], strict=True))
-        columns = {
-            "question": [kinds.get(key) for key in keys],
-            "answer": [answers.get(key, "expired") if key in kinds else None for key in keys],
-        }
-        return windows.assign(**columns) if kinds else windows
+        if not kinds:
+            return windows
+        return windows.assign(
+            question=pd.array([kinds.get(key) for key in keys], dtype=object),
+            answer=pd.array(
+                [answers.get(key, EXPIRED) if key in kinds else None for key in keys], dtype=object
+            ),
+        )
 
     @cached_property
     def answers(self) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from cohelm_models.arrays import Floats
 from cohelm_models.journal import Decided, StreamAttached
 from cohelm_models.study.records import Attempt
 from cohelm_offline.analysis.dataset import Dataset
-from cohelm_offline.importing.events import fixations_in
+from cohelm_offline.importing.events import fixations_in, starts_between
 from cohelm_offline.importing.roles import StreamInRole
 from cohelm_offline.importing.xdf_files import pick_streams
 
@@ -55,9 +55,12 @@ def _density(data: Dataset, attempt: Attempt) -> Floats | str:
         return f"{attempt.file} cannot be read ({error.strerror})."
     if not streams:
         return f"{attempt.file} is damaged, and has lost its gaze."
-    task, span_s = data.starts[attempt.id].task, (decisions[0].start_s, decisions[-1].end_s)
+    task = data.starts[attempt.id].task
+    starts_s = starts_between(decisions[0].start_s, decisions[-1].end_s, task)
     for stream_id, stream in streams.items():
-        found = fixations_in(StreamInRole("gaze", stream.timed, trackers[stream_id]), task, *span_s)
+        found = fixations_in(
+            StreamInRole("gaze", stream.timed, trackers[stream_id]), task, starts_s
+        )
         seconds = found["end_s"] - found["start_s"]
         density += np.histogram2d(found["y"], found["x"], GRID, [(0, 1)] * 2, weights=seconds)[0]
     return density

@@ -12,7 +12,7 @@ from cohelm_offline.analysis.comparisons import (
     by_condition,
     by_position,
 )
-from cohelm_offline.analysis.dataset import Dataset, Row
+from cohelm_offline.analysis.dataset import EXPIRED, Dataset, Row
 from cohelm_offline.analysis.dependence import dependence
 from cohelm_offline.analysis.gaze import gaze_of
 from cohelm_offline.analysis.outcomes import outcomes_of
@@ -48,6 +48,13 @@ class Results:
         conditions = [name for name in self.data.study.conditions if name in shares.index]
         return shares.reindex(conditions, columns=list(self.data.task.actions), fill_value=0.0)
 
+    def questions(self) -> pd.DataFrame:
+        """For each condition and kind of question, how many were `asked` and `answered`."""
+        windows = self.windows.reindex(columns=["condition", "question", "answer"])
+        asked = windows.assign(answered=windows["answer"] != EXPIRED)
+        answered = asked.groupby(["condition", "question"])["answered"]
+        return answered.agg(asked="size", answered="sum").reset_index()
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """Those that have rows."""
         values = (each.values.assign(outcome=each.name) for each in self.outcomes)
@@ -66,6 +73,7 @@ class Results:
             "beliefs": self.beliefs,
             "belief_score": pd.DataFrame([asdict(self.dependence)] if len(self.beliefs) else []),
             "actions": actions.melt("condition", var_name="action", value_name="share"),
+            "questions": self.questions(),
             "gaze": self.gaze.dwell,
             "participants": self.data.participants,
             "deviations": self.data.deviations,

@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 
 from cohelm_models.arrays import Floats
-from cohelm_models.signals.devices import open_meter
-from cohelm_models.signals.gaze_meters import GazeMeter
-from cohelm_models.signals.heart_meters import HeartMeter
 from cohelm_models.signals.own_meter import OwnMeter
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_models.task import Task
 from cohelm_offline.importing.clocks import LONGEST_PAUSE_S
+from cohelm_offline.importing.events import FIXATION_COLUMNS, filled_meter, fixations_in
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.missions import RecordedMission, cut_missions
 from cohelm_offline.importing.reading import describe_meter_faults, describe_reading, read_recording
@@ -58,12 +56,7 @@ def measure_recording(path: Path | str, lab: Lab | None = None) -> Measured:
     notes = list(describe_reading(recording, assigned, missions))
     windows = _mission_windows(missions) if missions else _plain_windows(recording, assigned, notes)
     windows = windows.reindex(columns=list(dict.fromkeys((*_ALWAYS_LISTED, *windows))))
-    rows = [
-        row
-        for part in assigned.playing("gaze")
-        for row in _fixations(recording, assigned.task, part)
-    ]
-    fixations = pd.DataFrame(rows, columns=["start_s", "end_s", "x", "y"], dtype=float)
+    fixations = _fixations(recording, assigned)
     for table in (windows, fixations):
         table[["start_s", "end_s"]] = (table[["start_s", "end_s"]] - recording.origin_s).round(6)
     fixations["start_s"] = fixations["start_s"].clip(lower=0)
@@ -106,7 +99,7 @@ def _plain_windows(recording: Recording, assigned: StreamRoles, notes: list[str]
     window_s = assigned.task.window_s
     starts_s = _window_starts_s(streams, recording.origin_s, window_s)
     whole = starts_s + window_s <= max(ends_s, default=0.0) + _ROUNDING_S
-    meters = [meter for part in assigned.parts if (meter := _filled_meter(part, assigned.task))]
+    meters = [filled_meter(part, assigned.task) for part in assigned.parts if part.device]
     rows, faults = [], []
     for start_s in starts_s[whole].tolist():
         rows.append(row := {"start_s": start_s, "end_s": start_s + window_s})
@@ -118,25 +111,15 @@ def _plain_windows(recording: Recording, assigned: StreamRoles, notes: list[str]
     return pd.DataFrame(rows, dtype=float)
 
 
-def _fixations(recording: Recording, task: Task, part: StreamInRole) -> list[tuple[float, ...]]:
+def _fixations(recording: Recording, assigned: StreamRoles) -> pd.DataFrame:
     """All of them, between missions and after the last whole window too."""
-    meter = _filled_meter(part, task)
-    by_start: dict[float, tuple[float, ...]] = {}
-    if isinstance(meter, GazeMeter):
-        for start_s in _window_starts_s([part.stream], recording.origin_s, task.window_s).tolist():
-            meter.measure(start_s, start_s + task.window_s)
-            found = meter.last_fixations
-            rows = np.column_stack((found.start_s, found.end_s, found.x, found.y)).tolist()
-            by_start |= {row[0]: tuple(row) for row in rows}
-    return list(by_start.values())
-
-
-def _filled_meter(part: StreamInRole, task: Task) -> HeartMeter | GazeMeter | OwnMeter | None:
-    if part.device is None:
-        return None
-    meter = open_meter(part.device, part.stream.description, task)
-    meter.push(part.stream.times_s, part.stream.values.astype(float))
-    return meter
+    task, origin_s = assigned.task, recording.origin_s
+    found = [
+        fixations_in(part, task, _window_starts_s([part.stream], origin_s, task.window_s))
+        for part in assigned.playing("gaze")
+    ]
+    none = pd.DataFrame(columns=FIXATION_COLUMNS, dtype=float)
+    return pd.concat(found, ignore_index=True) if found else none
 
 
 def _window_starts_s(streams: list[TimedStream], origin_s: float, window_s: float) -> Floats:

@@ -32,13 +32,13 @@ def read_record_file(path: Path) -> Recording:
                 break  # The game died in the middle of its last line.
             advice = "" if numbers else " (if it is a window table, end its name in .csv)"
             raise CohelmError(f"{path}, line {line_number}: {error}{advice}") from None
-        if numbers and row[0][0] > numbers[-1][0]:
+        if numbers and row.numbers[0] > numbers[-1][0]:
             raise CohelmError(
                 f"{path}, line {line_number}: the game's clock goes back after "
                 f"{task.clock.elapsed_s(numbers[-1][0]):g} s. A record file holds one mission."
             )
-        numbers.append(row[0])
-        texts.append(row[1])
+        numbers.append(row.numbers)
+        texts.append(row.texts)
     if not numbers:
         raise CohelmError(f"{path} holds no game records.")
 

@@ -93,6 +93,15 @@ class Recording:
         return any(stream.description.simulated for stream in self.streams.values())
 
     @property
+    def rests_folder(self) -> Path:
+        """Where its baseline is, if it is still in its data folder."""
+        return self.path.resolve().parent.parent / "rests"
+
+    def rest_file(self, baseline: str) -> Path | None:
+        # Looked up, not joined: the name comes from the file, and must not lead elsewhere.
+        return next((p for p in self.rests_folder.glob("*.xdf") if p.stem == baseline), None)
+
+    @property
     def name(self) -> str:
         return Path(self.path.name.removesuffix(".gz")).stem.removeprefix("record_")
 

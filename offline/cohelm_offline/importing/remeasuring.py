@@ -72,9 +72,8 @@ def _resting_levels(
 ) -> dict[str, float]:
     if baseline is None or not resting_roles(task):
         return {}
-    folder = recording.path.resolve().parent.parent / "rests"
-    path = next((each for each in folder.glob("*.xdf") if each.stem == baseline), None)
-    if path is None:
+    if (path := recording.rest_file(baseline)) is None:
+        folder = recording.rests_folder
         raise CohelmError(f"To measure {recording.path} again, put {baseline}.xdf in {folder}.")
     # As it did live, a sensor's rest starts again when its stream returns or its clock jumps.
     latest = {

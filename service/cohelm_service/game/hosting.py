@@ -1,15 +1,14 @@
 """The three ways to run Firefighter: a person's page, a simulated player's page, or no page."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cohelm_models.task import firefighter_task
 from cohelm_service.addresses import LOOPBACK, host_of
 from cohelm_service.game.controls import Controls
 from cohelm_service.game.frame import page_setup
-from cohelm_service.game.host import Host, slice_length_s
-from cohelm_service.game.page_server import PageServer
+from cohelm_service.game.host import Host, Situation, slice_length_s
 from cohelm_service.game.person import STEP_S, PersonsGame
 from cohelm_service.game.simulated import SimulatedGame
 from cohelm_service.link.client import GameClient
@@ -31,6 +30,8 @@ def hosting_person(
     on_ready: Callable[[], None] | None = None,
     listen: str = LOOPBACK,
 ) -> Iterator[Hosted]:
+    from cohelm_service.game.page_server import PageServer
+
     controls = Controls()
     game = PersonsGame(seed, controls, on_ready)
     server = PageServer(page_setup(simulated=False, frame_s=STEP_S), controls)
@@ -59,12 +60,24 @@ def hosting_simulated(
     faults: Sequence[Fault] = (),
     listen: str = LOOPBACK,
 ) -> Iterator[Hosted]:
-    """With no port, there is no page."""
+    """With no port, there is no page, and no web server is imported."""
     task = firefighter_task()
     broadcast = FaultyBroadcast(game, task, faults) if faults else None
+    if port is None:
+        with GameClient(link, game.name) as client:
+            yield Hosted(Host(game, client, task, speed, fast_rest, broadcast=broadcast), None)
+        return
+
+    from cohelm_service.game.page_server import PageServer
+
     server = PageServer(page_setup(simulated=True, frame_s=slice_length_s(speed) / speed), None)
-    page = nullcontext() if port is None else server.open(port, listen, host_of(link))
-    with page as url, GameClient(link, game.name, url) as client:
-        watch = (lambda situation: server.show(game.present(situation))) if url else None
+
+    def watch(situation: Situation) -> None:
+        server.show(game.present(situation))
+
+    with (
+        server.open(port, listen, host_of(link)) as url,
+        GameClient(link, game.name, url) as client,
+    ):
         host = Host(game, client, task, speed, fast_rest, watch=watch, broadcast=broadcast)
         yield Hosted(host, url)

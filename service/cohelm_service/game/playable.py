@@ -83,8 +83,7 @@ class PlayableRecording:
     def _own_rest(self, mission: Span) -> list[TimedStream]:
         """From the data folder, or from between the file's own markers."""
         if (started := self._recording.started) and started.baseline:
-            rests = self._recording.path.resolve().parent.parent / "rests"
-            path = next((p for p in rests.glob("*.xdf") if p.stem == started.baseline), None)
+            path = self._recording.rest_file(started.baseline)
             return _streams_of(read_recording(path)) if path else []
         rest = rest_before(self._recording, self.task, mission.start_s)
         if rest and rest.end_s - rest.start_s > self.task.rest_s - MARKER_JITTER_S:

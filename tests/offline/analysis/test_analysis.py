@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 
 from cohelm_models.bundle import load_bundle
 from cohelm_models.errors import CohelmError
-from cohelm_models.journal import Decided
+from cohelm_models.journal import Answered, Asked, Decided
+from cohelm_models.meta.supervision import Question
 from cohelm_models.study import log
 from cohelm_models.study.reading import read_study
 from cohelm_offline.analysis import classifiers
@@ -21,6 +22,8 @@ from cohelm_offline.analysis.dataset import Dataset
 from cohelm_offline.analysis.gaze import gaze_of
 from cohelm_offline.analysis.report import analyze
 from cohelm_offline.analysis.results import Results
+from cohelm_offline.analysis.sections.controller import controller
+from cohelm_offline.analysis.sections.figures import Figures
 from cohelm_offline.pages import Chart
 from cohelm_service.cli.main import app
 from cohelm_service.missions.store import Store
@@ -155,6 +158,31 @@ def test_heat_maps_agree_with_the_dwell_that_was_measured_live(folder):
     tank = found.maps[name][11:, :34].sum()
     live = found.dwell.set_index(["condition", "area"])["share"][name, "tank"]
     assert tank == pytest.approx(live, abs=0.03)
+
+
+def test_questions_are_counted_with_those_that_were_answered(tmp_path_factory):
+    data = Dataset(copy_of_study(tmp_path_factory, people=2))
+    attempt = data.counted[0][1]
+    which = Question(
+        kind="which",
+        setting="mode",
+        options=("manual", "auto"),
+        leaning="auto",
+        windows=1,
+        gain=0,
+        risk=0,
+    )
+    data.journals[attempt.id] += [
+        Asked(mission=attempt.id, window=0, question=which),
+        Answered(mission=attempt.id, window=0, answer="auto"),
+        Asked(mission=attempt.id, window=1, question=which),
+    ]
+    results = Results(data, 0, lambda *_: None)
+    assert results.tables()["questions"].values.tolist() == [
+        [attempt.condition, "which", 2, 1, True]
+    ]
+    [section] = controller(results, Figures(data))
+    assert f"<td>{attempt.condition}</td><td>which</td>" in section.html(2)
 
 
 def test_an_unbalanced_order_does_not_pass_for_an_order_effect():

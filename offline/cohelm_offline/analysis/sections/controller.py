@@ -15,6 +15,9 @@ _FEWEST_WINDOWS = 30
 
 def controller(results: Results, figures: Figures) -> Iterator[Section]:
     parts = [Section("Actions", list(_actions(results)))]
+    if rows := results.questions().to_numpy(str).tolist():
+        titles = ["Condition", "Question", "Asked", "Answered"]
+        parts.append(Section("Questions", [Table("To the operator", titles, rows)]))
     if results.confusions:
         blocks = [*_classifiers(results, results.confusions), *_doubts(results)]
         parts.append(Section("Classifiers, live against trained", blocks))
@@ -51,7 +54,7 @@ def _actions(results: Results) -> Iterator[Block]:
             )
         imposed = percent((windows["chosen_by"] != "policy").mean())
         rows.append([str(name), ", ".join(policies), *map(percent, own), imposed])
-    titles = ["Condition", "Policy", *actions, "Override or fallback"]
+    titles = ["Condition", "Policy", *actions, "Operator or fallback"]
     yield Table("Share of each policy's own decisions", titles, rows)
 
 
