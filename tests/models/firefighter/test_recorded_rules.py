@@ -1,6 +1,5 @@
 """The rules, stepped for one second from states that the original game recorded."""
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -35,7 +34,7 @@ def seconds(real_data):
 
 
 def onset_rate(before, after, name):
-    was, now = (np.array([list(row) for row in rows[name]]) == "1" for rows in (before, after))
+    was, now = (rows[name].to_numpy("U9").view("U1") == "1" for rows in (before, after))
     return now[~was].mean()
 
 

@@ -154,10 +154,14 @@ def test_without_a_port_it_waits_for_a_reader_of_the_action_stream(bench):
     assert it.until(it.subscribe("POMDPactionStream")) == [CODES["auto-on"]]
 
 
-def test_the_game_is_made_safe_while_the_daemon_is_quiet_and_when_the_bridge_stops(bench):
+def test_the_game_is_made_safe_while_the_daemon_is_quiet_and_when_the_bridge_stops(
+    bench, monkeypatch
+):
     it = bench()
     it.start_mission("manual-off")
-    it.expect("auto-on", lambda: setattr(it, "daemon_is_hung", True))
+    with monkeypatch.context() as impatient:
+        impatient.setattr("cohelm_service.link.client.QUIET_AFTER_S", 0.2)
+        it.expect("auto-on", lambda: setattr(it, "daemon_is_hung", True))
     it.expect("manual-off", lambda: setattr(it, "daemon_is_hung", False))
     it.bridge.close()
     wait_until(lambda: it.game.actions()[-1] == "auto-on")

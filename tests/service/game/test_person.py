@@ -3,14 +3,16 @@ import time
 from contextlib import suppress
 
 import pytest
+from typer.testing import CliRunner
 
+from cohelm_models.errors import CohelmError
 from cohelm_models.firefighter.rules import ARROW_REPEAT_MS
+from cohelm_service.cli.main import app
 from cohelm_service.game.controls import Controls
 from cohelm_service.game.host import Host, Situation
 from cohelm_service.game.person import STEP_S, PersonsGame
 from cohelm_service.link.client import GameClient
 from cohelm_service.streams.lsl import local_clock_s
-from tests.processes import run
 from tests.streams import TASK
 
 ALONE = Situation()
@@ -146,6 +148,5 @@ def test_the_game_does_not_rush_through_the_time_that_a_stall_took():
     [("game --speed=2", "Add --simulated"), ("demo --play --headless", "Leave out --headless")],
 )
 def test_a_person_cannot_be_hurried_or_hidden(command, advice):
-    refused = run(*command.split())
-    assert refused.returncode == 1
-    assert advice in refused.stderr
+    with pytest.raises(CohelmError, match=advice):
+        CliRunner().invoke(app, command, catch_exceptions=False)

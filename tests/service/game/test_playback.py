@@ -1,14 +1,17 @@
+import httpx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cohelm_models.errors import CohelmError
 from cohelm_offline.importing.reading import read_recording
+from cohelm_service.api.service import running_service
 from cohelm_service.game.playable import PlayableRecording
 from cohelm_service.game.playback import Playback
+from cohelm_service.missions.config import LabConfig
 from cohelm_service.streams.lsl import lsl
 from tests.offline.importing.studies import heart, study, write_xdf
-from tests.processes import serving, started, wait_until
+from tests.processes import Served, started, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +21,18 @@ def bursty_study(tmp_path_factory):
     arrivals_s = 0.7 * np.ceil(sensor.times_s / 0.7)
     sensor.stamps = arrivals_s + 200_000 * (arrivals_s > 185)
     return write_xdf(tmp_path_factory.mktemp("study") / "study.xdf", [sensor, *others])
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    """In this process, which has already imported all that a daemon needs."""
+    with running_service(tmp_path, LabConfig(port=0, link="tcp://127.0.0.1:0"), None) as service:
+        headers = {"authorization": f"Bearer {service.token}"}
+        addresses = {"link": service.daemon.link_address, "console": service.console_url}
+        with httpx.Client(
+            base_url=service.url, headers=headers, timeout=60, trust_env=False
+        ) as http:
+            yield Served(None, addresses, http)
 
 
 def test_in_lock_step_a_bursty_sensor_passes_each_windows_end_with_the_game(bursty_study):
@@ -42,20 +57,16 @@ def test_what_cannot_be_played_is_refused(bursty_study, tmp_path):
         PlayableRecording(read_recording(write_xdf(tmp_path / "a.xdf", [heart(0, 0)])))
 
 
-def test_one_mission_of_a_study_runs_under_the_daemon_with_its_own_rest(bursty_study, tmp_path):
-    with (
-        serving(tmp_path) as served,
-        started(
-            "play", bursty_study, "--link", served.link, "--speed=200", "--mission=2"
-        ) as player,
-    ):
-        served.wait_for_streams("heart", "nodejsFloat", "nodejsString")
-        served.post("baseline")
-        assert served.wait_for_idle()["baseline"]
-        served.post("start", policy="random")
+def test_one_mission_of_a_study_runs_under_the_daemon_with_its_own_rest(bursty_study, daemon):
+    options = ("--link", daemon.link, "--speed=200", "--mission=2")
+    with started("play", bursty_study, *options) as player:
+        daemon.wait_for_streams("heart", "nodejsFloat", "nodejsString")
+        daemon.post("baseline")
+        assert daemon.wait_for_idle()["baseline"]
+        daemon.post("start", policy="random")
         assert player.wait(120) == 0
-        decisions = served.get("decisions")
-        assert served.get("missions")[0]["end"] == "battery"
+        decisions = daemon.get("decisions")
+        assert daemon.get("missions")[0]["end"] == "battery"
     assert [decision["applied"]["mode"] for decision in decisions] == ["auto", "auto"]
     assert_allclose([decision["features"]["HRn"] for decision in decisions], [30, 30], atol=0.5)
 
