@@ -75,6 +75,32 @@ class Tracker:
         inputs = self.senses.inputs.of(window, action, features, self._previous)
         self._previous = inputs
         observer, sighting = self._look(action, inputs)
+        self._take_in(window, action, observer, sighting, inputs)
+        return sighting
+
+    def advance_graded(
+        self, window: int, action: int, grade: int, reward: float, context: int
+    ) -> None:
+        """Take in a window drawn from the model itself, which has a grade and no features."""
+        sighting = Sighting(grade, doubted=self._doubt_if_stuck(grade))
+        self._take_in(window, action, None, sighting, {self._bundle.task.reward: reward})
+        self.context = context
+
+    def hold(self, window: int) -> None:
+        """Take in a window that was never reported, supposing that nothing was switched."""
+        if self._situation is None:
+            self.blind_windows += 1
+        else:
+            self.advance(window, self._situation, {})
+
+    def _take_in(
+        self,
+        window: int,
+        action: int,
+        observer: Observer | None,
+        sighting: Sighting,
+        inputs: Mapping[str, float],
+    ) -> None:
         is_blind = sighting.observation is None or EVIDENCE in sighting.doubted
         seen = UNMEASURED if is_blind else sighting.observation or 0
         self.blind_windows = self.blind_windows + 1 if is_blind else 0
@@ -86,14 +112,6 @@ class Tracker:
         before, self.output = self.output, np.empty_like(self.output)
         update_belief(before, self._output_links, seen, self.output)
         self._follow_context(window, action, origin, inputs)
-        return sighting
-
-    def hold(self, window: int) -> None:
-        """Take in a window that was never reported, supposing that nothing was switched."""
-        if self._situation is None:
-            self.blind_windows += 1
-        else:
-            self.advance(window, self._situation, {})
 
     def _look(self, action: int, inputs: Mapping[str, float]) -> tuple[Observer | None, Sighting]:
         guard, missing = self._bundle.guard, self.senses.missing(inputs)
@@ -105,10 +123,13 @@ class Tracker:
         classifier = observer.classifier_in(action)
         row = [inputs[name] for name in classifier.features]
         [evidence], [grade] = classifier.classify(np.array([row], dtype=float))
-        self._sameness, self._grade = sameness(self._sameness, grade, self._grade), grade
-        if guard and self._sameness >= guard.patience:
-            doubted += (EVIDENCE,)
+        doubted += self._doubt_if_stuck(grade)
         return observer, Sighting(int(grade), float(evidence), missing, doubted)
+
+    def _doubt_if_stuck(self, grade: int) -> tuple[str, ...]:
+        self._sameness, self._grade = sameness(self._sameness, grade, self._grade), grade
+        guard = self._bundle.guard
+        return (EVIDENCE,) if guard and self._sameness >= guard.patience else ()
 
     def _follow_level(
         self, observer: Observer | None, action: int, origin: int | None, seen: int

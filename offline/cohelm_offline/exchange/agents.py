@@ -1,7 +1,7 @@
 """Models and bundles as pomdp-py's agent, environment and planner.
 
 States, actions and observations are pomdp-py's simple ones, holding their names, or with visible
-context what `contextual` defines. Everything draws from the `random` module, as pomdp-py does.
+context what `context_models` defines. Everything draws from the `random` module, as pomdp-py does.
 """
 
 import random
@@ -16,21 +16,21 @@ from cohelm_models.bundle import Bundle
 from cohelm_models.decision.policy import SELECTED, choose_rule
 from cohelm_models.decision.pomdp import Pomdp, SparseRows
 from cohelm_models.errors import CohelmError
-from cohelm_offline.exchange import contextual
+from cohelm_offline.exchange import context_models
 from cohelm_offline.exchange.candidates import nominal_pomdp
-from cohelm_offline.exchange.following import Follower
-from cohelm_offline.exchange.library import ENDED, Agent, Item, pomdp_py, templates
+from cohelm_offline.exchange.context_policy import ContextPolicy
+from cohelm_offline.exchange.extra import ENDED, Agent, Item, pomdp_py, templates
 
 
 def to_agent(source: Bundle | Pomdp) -> Agent:
     """An agent with a model, or a bundle's nominal one, and its start belief as a histogram."""
     if isinstance(source, Bundle) and source.context:
         return pomdp_py.Agent(
-            contextual.start_belief(source),
+            context_models.start_belief(source),
             _AnyAction([*map(templates.SimpleAction, source.situations)]),
-            contextual.Transitions(source, source.context),
-            contextual.Observations(source),
-            contextual.Rewards(source.context),
+            context_models.Transitions(source, source.context),
+            context_models.Observations(source),
+            context_models.Rewards(source.context),
         )
     pomdp = nominal_pomdp(source) if isinstance(source, Bundle) else source
     states = [*map(templates.SimpleState, pomdp.states)]
@@ -81,18 +81,18 @@ class BundlePlanner(ExactBeliefPlanner):
         self._policy = bundle.policies[bundle.resolve(policy)].policy
         self._shape = bundle.model.start.shape
         self._updated_belief, self._output = None, 0
-        self._follower = bundle.context and Follower(bundle, bundle.context, self._policy)
+        self._in_context = bundle.context and ContextPolicy(bundle, bundle.context, self._policy)
 
     def update(self, agent: Agent, real_action: Item, real_observation: Item) -> None:
         super().update(agent, real_action, real_observation)
         self._updated_belief = agent.belief
-        if not self._follower:
+        if not self._in_context:
             self._output = agent.all_observations.index(real_observation) % self._shape[1]
         elif real_observation.data != ENDED:
-            self._follower.see(real_observation.data)
+            self._in_context.see(real_observation.data)
 
     def plan(self, agent: Agent) -> Item:
-        chances = self._follower.chances() if self._follower else self._chances(agent)
+        chances = self._in_context.chances() if self._in_context else self._chances(agent)
         return random.choices(agent.all_actions, chances.tolist())[0]
 
     def _chances(self, agent: Agent) -> Floats:

@@ -9,10 +9,12 @@ from typing import cast
 
 from cohelm_models.bundle import Bundle
 from cohelm_models.bundle.candidate import Candidate, ScoreSummary
+from cohelm_models.decision.controller import policy_names
 from cohelm_models.decision.plan import Plan
-from cohelm_models.decision.policy import SELECTED, Policy
+from cohelm_models.decision.policy import Policy
 from cohelm_models.decision.pomdp import Pomdp
 from cohelm_models.errors import CohelmError
+from cohelm_offline.exchange import POMCP
 from cohelm_offline.parallel.workers import Workers
 from cohelm_offline.selection.context_episodes import World
 from cohelm_offline.selection.evaluation import guard_of, summarize
@@ -20,9 +22,6 @@ from cohelm_offline.selection.judging import Entrant, Evaluator
 from cohelm_offline.selection.value_at_risk import choose_policy
 from cohelm_offline.solving.policy_files import read_policy
 from cohelm_offline.training.planning import as_pomdp
-
-POMCP = "pomcp"
-"""The name under which pomdp-py's planner is evaluated beside a bundle's candidates."""
 
 _EPISODES = 500_000
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -100,7 +99,7 @@ def _check_name(bundle: Bundle, name: str) -> None:
             f"{name!r} cannot name a policy. Use up to 64 letters, digits, dots, hyphens and "
             "underscores, beginning with a letter or a digit."
         )
-    if name in (*bundle.policies, SELECTED, POMCP):
+    if name in (*policy_names(bundle.task, bundle), POMCP):
         raise CohelmError(f"The name {name} is taken. Give the policy another.")
 
 

@@ -12,7 +12,7 @@ from cohelm_models.bundle import Bundle
 from cohelm_models.decision.chance import key_of
 from cohelm_models.errors import CohelmError
 from cohelm_offline.exchange.agents import ExactBeliefPlanner, draw_states, to_agent, to_environment
-from cohelm_offline.exchange.library import END, Agent, Item, pomdp_py
+from cohelm_offline.exchange.extra import END, Agent, Item, pomdp_py
 from cohelm_offline.parallel.workers import Progress
 
 # On the thesis's model a deeper search decides worse: its random rollouts add only noise.

@@ -152,7 +152,7 @@ def evaluate(
 ) -> None:
     """Simulate a bundle's policies in its nominal model."""
     from cohelm_models.bundle import load_bundle
-    from cohelm_offline.exchange.candidates import POMCP
+    from cohelm_offline.exchange import POMCP
     from cohelm_offline.selection import evaluation
 
     if scores:

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from cohelm_models.bundle import load_bundle
 from cohelm_models.errors import CohelmError
+from cohelm_offline.exchange import candidates
 from cohelm_offline.solving.cassandra import read_pomdp
 from cohelm_offline.solving.policy_files import read_policy
 from cohelm_service.cli import bundles, models, solving
@@ -34,6 +35,7 @@ def run(command):
 @pytest.fixture(autouse=True)
 def exported(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(candidates, "_EPISODES", 50_000)
     return run("bundle export thesis --out model.pomdp")
 
 
@@ -84,6 +86,7 @@ def test_the_export_takes_a_discount_and_replaces_a_file_on_request(exported):
         ("bundle export thesis --out old.alpha --overwrite", r"must end in \.pomdp"),
         ("bundle add-policy thesis old.alpha --out new", "2 values, but the model has 9 states"),
         ("bundle add-policy thesis old.alpha --out new --name random", "random is taken"),
+        ("bundle add-policy thesis old.alpha --out new --name personal", "personal is taken"),
         ("bundle add-policy thesis old.alpha --out new --name pomcp", "pomcp is taken"),
         ("bundle add-policy thesis old.alpha --out new --name a/b", "cannot name a policy"),
         ("bundle add-policy thesis old.alpha --out model.pomdp", "is not a bundle"),
@@ -108,7 +111,7 @@ def test_pomcp_is_evaluated_beside_the_others_with_its_own_count():
 
 def test_without_pomdp_py_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "pomdp_py", None)
-    for module in ("library", "contextual", "following", "agents", "pomcp"):
+    for module in ("extra", "context_models", "context_policy", "agents", "pomcp"):
         monkeypatch.delitem(sys.modules, f"cohelm_offline.exchange.{module}", raising=False)
     with pytest.raises(CohelmError, match=r'pip install "\.\[pomdp-py\]"'):
         run("evaluate thesis --policy pomcp")

@@ -1,8 +1,11 @@
 """A model with visible context as pomdp-py's models, computed on demand.
 
 With the window and the score it has millions of states, but a belief covers only the levels of one
-`Scene`. A mission begins before window 0, which any action spends in the first situation.
+`Visible`. A mission begins before window 0, which any action spends in the first situation.
 Gauges move independently of the reward here, which leaves mean scores as they are.
+
+The compiled simulator plays whole missions, so it cannot give pomdp-py a single step or its
+probability. A test holds the scores of the two together.
 """
 
 import random
@@ -14,10 +17,10 @@ import numpy as np
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
 from cohelm_models.decision.context import Context
-from cohelm_offline.exchange.library import END, ENDED, Item, pomdp_py, templates
+from cohelm_offline.exchange.extra import END, ENDED, Item, pomdp_py, templates
 
 
-class Scene(NamedTuple):
+class Visible(NamedTuple):
     """All that is visible once a window is over."""
 
     window: int
@@ -28,26 +31,26 @@ class Scene(NamedTuple):
     score: float
 
 
-class Standing(NamedTuple):
+class State(NamedTuple):
     """What a state holds."""
 
-    scene: Scene
+    visible: Visible
     level: int
 
 
-class Sight(NamedTuple):
+class Observation(NamedTuple):
     """What an observation holds."""
 
-    scene: Scene
+    visible: Visible
     grade: int
 
 
-_OUTSET = Scene(-1, 0, 0, 0, 0.0)
+_BEFORE_START = Visible(-1, 0, 0, 0, 0.0)
 
 
 def start_belief(bundle: Bundle) -> Item:
     chances = enumerate(bundle.model.start.sum(axis=0).tolist())
-    return pomdp_py.Histogram({_state(_OUTSET, level): chance for level, chance in chances})
+    return pomdp_py.Histogram({_state(_BEFORE_START, level): chance for level, chance in chances})
 
 
 class Transitions(pomdp_py.TransitionModel):  # type: ignore[misc]
@@ -61,52 +64,54 @@ class Transitions(pomdp_py.TransitionModel):  # type: ignore[misc]
             return templates.SimpleState(END)
         situation, drift = self._move(state.data, action)
         level = _draw(drift)
-        reward, parts = self._outcomes(state.data.scene, situation, level)
+        reward, parts = self._outcomes(state.data.visible, situation, level)
         context = 0
         for chances in parts:
             context = context * len(chances) + _draw(chances)
-        return _state(self._after(state.data.scene, situation, context, _draw(reward)), level)
+        return _state(self._after(state.data.visible, situation, context, _draw(reward)), level)
 
     def probability(self, next_state: Item, state: Item, action: Item) -> float:
         ending = self._ending(state)
         if END in (state.data, next_state.data):
             return ending * bool(next_state.data == END)
-        (situation, drift), (scene, level) = self._move(state.data, action), next_state.data
-        if scene != self._after(state.data.scene, situation, scene.context, scene.earned):
+        (situation, drift), (visible, level) = self._move(state.data, action), next_state.data
+        if visible != self._after(state.data.visible, situation, visible.context, visible.earned):
             return 0.0
-        reward, parts = self._outcomes(state.data.scene, situation, level)
-        chance, context = (1 - ending) * drift[level] * reward[scene.earned], scene.context
+        reward, parts = self._outcomes(state.data.visible, situation, level)
+        chance, context = (1 - ending) * drift[level] * reward[visible.earned], visible.context
         for chances in reversed(parts):
             context, band = divmod(context, len(chances))
             chance *= chances[band]
         return float(chance)
 
     def _ending(self, state: Item) -> float:
-        if state.data == END or state.data.scene.window >= self._last:
+        if state.data == END or state.data.visible.window >= self._last:
             return 1.0
-        scene, level = state.data
-        ending = self._context.nominal.ending[scene.situation, scene.context, level]
-        return 0.0 if scene == _OUTSET else float(ending)
+        visible, level = state.data
+        ending = self._context.nominal.ending[visible.situation, visible.context, level]
+        return 0.0 if visible == _BEFORE_START else float(ending)
 
-    def _move(self, standing: Standing, action: Item) -> tuple[int, Floats]:
+    def _move(self, state: State, action: Item) -> tuple[int, Floats]:
         """The next situation, and the chances of the next level."""
-        if standing.scene == _OUTSET:
-            return 0, np.eye(self._drift.shape[1])[standing.level]
+        if state.visible == _BEFORE_START:
+            return 0, np.eye(self._drift.shape[1])[state.level]
         situation = self._actions[action.name]
-        return situation, self._drift[situation, standing.level]
+        return situation, self._drift[situation, state.level]
 
-    def _outcomes(self, scene: Scene, action: int, level: int) -> tuple[Floats, Sequence[Floats]]:
+    def _outcomes(
+        self, visible: Visible, action: int, level: int
+    ) -> tuple[Floats, Sequence[Floats]]:
         """The chances of the reward, and of each independent part of the next context."""
         context, tables = self._context, self._context.nominal
-        if scene == _OUTSET:
+        if visible == _BEFORE_START:
             return context.first_reward, [context.start]
-        phase = int(scene.window + 1 >= context.layout.opening)
-        cell = action, scene.situation, scene.context, level
+        phase = context.layout.phase_of(visible.window + 1)
+        cell = action, visible.situation, visible.context, level
         return tables.reward[phase][cell], [moves[cell] for moves in tables.gauges]
 
-    def _after(self, scene: Scene, situation: int, context: int, earned: int) -> Scene:
-        score = scene.score + self._context.layout.rewards[earned]
-        return Scene(scene.window + 1, situation, context, earned, score)
+    def _after(self, visible: Visible, situation: int, context: int, earned: int) -> Visible:
+        score = visible.score + self._context.layout.rewards[earned]
+        return Visible(visible.window + 1, situation, context, earned, score)
 
 
 class Observations(pomdp_py.ObservationModel):  # type: ignore[misc]
@@ -116,21 +121,21 @@ class Observations(pomdp_py.ObservationModel):  # type: ignore[misc]
     def sample(self, state: Item, action: Item) -> Item:
         if state.data == END:
             return templates.SimpleObservation(ENDED)
-        scene, level = state.data
+        visible, level = state.data
         return templates.SimpleObservation(
-            Sight(scene, _draw(self._grades[scene.situation, level]))
+            Observation(visible, _draw(self._grades[visible.situation, level]))
         )
 
     def probability(self, observation: Item, state: Item, action: Item) -> float:
         if state.data == END or observation.data == ENDED:
             return float((state.data, observation.data) == (END, ENDED))
-        (scene, level), (seen, grade) = state.data, observation.data
-        return float(self._grades[scene.situation, level, grade]) if scene == seen else 0.0
+        (visible, level), (seen, grade) = state.data, observation.data
+        return float(self._grades[visible.situation, level, grade]) if visible == seen else 0.0
 
     def states_showing(self, observation: Item) -> list[Item]:
         if observation.data == ENDED:
             return [templates.SimpleState(END)]
-        return [_state(observation.data.scene, level) for level in range(self._grades.shape[1])]
+        return [_state(observation.data.visible, level) for level in range(self._grades.shape[1])]
 
 
 class Rewards(pomdp_py.RewardModel):  # type: ignore[misc]
@@ -138,11 +143,11 @@ class Rewards(pomdp_py.RewardModel):  # type: ignore[misc]
         self._worth = context.layout.rewards
 
     def sample(self, state: Item, action: Item, next_state: Item) -> float:
-        return 0.0 if next_state.data == END else self._worth[next_state.data.scene.earned]
+        return 0.0 if next_state.data == END else self._worth[next_state.data.visible.earned]
 
 
-def _state(scene: Scene, level: int) -> Item:
-    return templates.SimpleState(Standing(scene, level))
+def _state(visible: Visible, level: int) -> Item:
+    return templates.SimpleState(State(visible, level))
 
 
 def _draw(chances: Floats) -> int:
