@@ -22,14 +22,14 @@ def load_named(source: str, default: str) -> Any:
         defined = runpy.run_path(file)
     except CohelmError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # A script's own exit must not pass for a result.
         raise CohelmError(f"{path} failed: {describe_failure(error)}") from error
     if name not in defined:
         raise CohelmError(f"{path} defines no `{name}`. Add it.")
     return defined[name]
 
 
-def describe_failure(error: Exception) -> str:
+def describe_failure(error: BaseException) -> str:
     """What went wrong in a user's code, and where."""
     called = traceback.extract_tb(error.__traceback__)[1:]
     frames = [frame for frame in called if "runpy" not in frame.filename]

@@ -50,11 +50,13 @@ def test_only_what_holds_is_added_unless_forced(folder):
         ([], "Give a transformation"),
         (["--map=mirror.toml", "--out=steps.csv"], "also an input"),
         (["--map=mirror.toml", "--arrays=mine.npz"], "did not write it"),
+        (["--map=script.py"], r"failed: SystemExit: 0 \(script.py, line 1\)"),
         (["--map=mirror.toml", "--steps=5"], "--steps does not go with"),
     ],
 )
 def test_mistakes_are_refused(folder, options, message):
     np.savez("mine.npz", x=1)
+    (folder / "script.py").write_text("raise SystemExit(0)")
     with pytest.raises(CohelmError, match=message):
         symmetry("steps.csv", *options)
 
@@ -74,9 +76,9 @@ def test_a_window_table_shows_where_alarms_matter(tmp_path):
     assert tests["manual-on = manual-off"]["finding"] == "different"
 
 
-def test_a_grid_needs_neither_torch_nor_gymnasium():
+def test_a_grid_needs_no_flow_and_no_table_library():
     script = (
-        "import sys; sys.modules.update(torch=None, gymnasium=None, zuko=None)\n"
+        "import sys; sys.modules.update(torch=None, gymnasium=None, zuko=None, pandas=None)\n"
         "from cohelm_service.cli.main import main; main()"
     )
     command = [sys.executable, "-c", script, "symmetry", "--env=grid", "--variant=2", "--only=TI"]

@@ -3,10 +3,7 @@
 The method is chapter 5 of Angelotti 2023.
 """
 
-from cohelm_offline.evc.batch import Batch, Steps
-from cohelm_offline.evc.environments import environment
-from cohelm_offline.evc.selection import Selection, select
-from cohelm_offline.evc.settings import Settings
-from cohelm_offline.evc.transition_files import read_transitions
+import lazy_loader
 
-__all__ = ["Batch", "Selection", "Settings", "Steps", "environment", "read_transitions", "select"]
+# The names are listed in __init__.pyi, and imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

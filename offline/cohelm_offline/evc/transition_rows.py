@@ -87,7 +87,7 @@ def read_rows(path: Path) -> pd.DataFrame:
 
 def codes_of(labels: "pd.Series[str]") -> Ints:
     """Each label's place among its column's categories."""
-    return labels.cat.codes.to_numpy(np.int64)
+    return np.asarray(labels.cat.codes, np.int64)
 
 
 def _meaning(title: str) -> str | None:

@@ -15,6 +15,7 @@ from cohelm_models.firefighter.players.participant import Participant
 from cohelm_models.firefighter.players.population import ABILITIES, Population, population_named
 from cohelm_models.firefighter.robot import SHOT_WATER
 from cohelm_models.firefighter.world import FULL, new_world
+from cohelm_models.meta.supervision import Guidance
 from cohelm_offline.arguments import as_bundle
 from cohelm_offline.cohort import TASK, Player
 from cohelm_offline.explaining.games import Game
@@ -37,6 +38,7 @@ GRAPH = Graph(
 _ONE_CHARGE_S = 2 * FULL
 _ONE_LOAD_SHOTS = int(new_world(0).robot_water) // SHOT_WATER
 _FOR_EVER_S = 1e9
+_NO_GUIDANCE = Guidance()
 
 
 class _Mission(NamedTuple):
@@ -90,9 +92,13 @@ class _Held(Controller):
         self.opening = self._as_applied(self.opening)
 
     def step(
-        self, window: int, applied: Mapping[str, str], features: Mapping[str, float]
+        self,
+        window: int,
+        applied: Mapping[str, str],
+        features: Mapping[str, float],
+        guidance: Guidance = _NO_GUIDANCE,
     ) -> Decision:
-        return self._as_applied(super().step(window, applied, features))
+        return self._as_applied(super().step(window, applied, features, guidance))
 
     def _as_applied(self, decision: Decision) -> Decision:
         return replace(decision, settings=decision.settings | self._held)

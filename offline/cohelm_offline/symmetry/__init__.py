@@ -3,23 +3,7 @@
 The method is chapter 4 of Angelotti 2023. Only `Density` and `control` need the `flows` extra.
 """
 
-from cohelm_offline.symmetry.augmenting import augment, write_transitions
-from cohelm_offline.symmetry.discrete import Verdict, assess
-from cohelm_offline.symmetry.flow import Density
-from cohelm_offline.symmetry.grids import Grid
-from cohelm_offline.symmetry.mappings import Mapping, read_transformation
-from cohelm_offline.symmetry.samples import Samples
-from cohelm_offline.symmetry.windows import batch_of_windows
+import lazy_loader
 
-__all__ = [
-    "Density",
-    "Grid",
-    "Mapping",
-    "Samples",
-    "Verdict",
-    "assess",
-    "augment",
-    "batch_of_windows",
-    "read_transformation",
-    "write_transitions",
-]
+# The names are listed in __init__.pyi, and imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

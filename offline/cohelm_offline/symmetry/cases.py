@@ -1,25 +1,27 @@
-"""A batch of either kind, with the transformations that come with it, as the command sees it."""
+"""A batch of either kind, with the transformations that come with it, as the command sees it.
+
+Tables bring pandas, so only the cases that read or write one import their modules.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from cohelm_models.errors import CohelmError
-from cohelm_models.task import Task
-from cohelm_models.windows.reading import read_windows
 from cohelm_offline.evc.batch import Batch
 from cohelm_offline.symmetry import control, grids
-from cohelm_offline.symmetry.augmenting import as_samples, as_table, augment
+from cohelm_offline.symmetry.augmenting import as_samples, augment
 from cohelm_offline.symmetry.discrete import Verdict, assess
 from cohelm_offline.symmetry.flow import Density
 from cohelm_offline.symmetry.mappings import Transformation, read_transformation
 from cohelm_offline.symmetry.samples import Samples, find_arrays
-from cohelm_offline.symmetry.windows import batch_of_windows, single_changes
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _Result = TypeVar("_Result")
 
@@ -66,7 +68,9 @@ class Case:
         batch, value_of = self.batch, self.grid.value_of
         return _each(alleged, lambda one: value_of(augment(batch, [one])) - value_of(batch))
 
-    def table(self, used: Sequence[Transformation]) -> pd.DataFrame:
+    def table(self, used: Sequence[Transformation]) -> "pd.DataFrame":
+        from cohelm_offline.symmetry.transition_table import as_table
+
         if isinstance(self.batch, Samples):
             raise CohelmError("Continuous states can be written as arrays only.")
         return as_table(augment(self.batch, used))
@@ -95,7 +99,17 @@ def of_arrays(path: Path) -> Case:
     return Case(samples, lacks=tuple({"rewards", "terminals"} - set(found)))
 
 
+def of_transitions(path: Path, terminal: Sequence[str], unseen_reward: float | None) -> Case:
+    from cohelm_offline.evc.transition_files import read_transitions
+
+    return Case(read_transitions(path, terminal=terminal, unseen_reward=unseen_reward))
+
+
 def of_windows(path: Path, by: Sequence[str], task: Path | None) -> Case:
+    from cohelm_models.task import Task
+    from cohelm_models.windows.reading import read_windows
+    from cohelm_offline.symmetry.windows import batch_of_windows, single_changes
+
     table = read_windows(path, Task.read(task) if task else None)
     return Case(batch_of_windows(table, by), {**single_changes(table)}, table.simulated)
 

@@ -10,7 +10,7 @@ from cohelm_models.arrays import Floats
 from cohelm_models.decision.chance import key_of, seeds_of
 from cohelm_models.errors import CohelmError
 from cohelm_offline.evc.settings import check_choice
-from cohelm_offline.symmetry.library import extra
+from cohelm_offline.symmetry.extra import import_extra
 from cohelm_offline.symmetry.mappings import Function, Mapping, Transformation
 from cohelm_offline.symmetry.samples import Samples
 
@@ -56,7 +56,7 @@ def play(
     """Endless (state, action, next state, reward, ended, out of time), by default at random."""
     check_choice("environment", name, tuple(_GYMNASIUM_NAMES))
     noise, chance = (np.random.default_rng(seeds_of(seed, use)) for use in (_NOISE, _ACTIONS))
-    with extra("gymnasium").make(_GYMNASIUM_NAMES[name]) as world:
+    with import_extra("gymnasium").make(_GYMNASIUM_NAMES[name]) as world:
         if name == "acrobot":
             world.unwrapped.torque_noise_max = _TORQUE_NOISE
         state, _ = world.reset(seed=key_of(seed, _WORLD))

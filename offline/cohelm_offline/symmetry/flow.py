@@ -9,7 +9,7 @@ from cohelm_models.arrays import Floats
 from cohelm_models.decision.chance import key_of
 from cohelm_models.errors import CohelmError
 from cohelm_offline.symmetry.discrete import NOTHING_MOVES, Verdict
-from cohelm_offline.symmetry.library import extra
+from cohelm_offline.symmetry.extra import import_extra
 from cohelm_offline.symmetry.mappings import Transformation
 from cohelm_offline.symmetry.samples import Samples
 
@@ -39,7 +39,7 @@ class Density:
                 f"There are {len(vectors):,} transitions of {vectors.shape[1]:,} numbers. A flow "
                 f"needs at least {FEWEST_ROWS}, of at most {MOST_FEATURES} numbers."
             )
-        self._samples, self._torch = samples, extra("torch")
+        self._samples, self._torch = samples, import_extra("torch")
         varies = np.ptp(vectors, axis=0) > 0
         self._mean, self._spread = vectors.mean(axis=0), np.where(varies, vectors.std(0), 1e-6)
         with self._torch.random.fork_rng(devices=[]):
@@ -58,7 +58,7 @@ class Density:
 
     def _fit(self, rows: Any, updates: int, progress: Callable[[str, int, int], None]) -> Any:
         torch = self._torch
-        flow = extra("zuko").flows.MAF(
+        flow = import_extra("zuko").flows.MAF(
             rows.shape[1], transforms=3, hidden_features=(32, 32, 32), activation=torch.nn.ELU
         )
         optimiser = torch.optim.Adam(flow.parameters(), _RATE, foreach=True)

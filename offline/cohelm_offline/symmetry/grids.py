@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cohelm_models.arrays import Floats, Ints
 from cohelm_models.decision.chance import seeds_of
@@ -74,7 +75,8 @@ class Grid:
 
     def value_of(self, batch: Batch) -> float:
         """The true value of the policy that is optimal for the batch's frequencies."""
-        return self.model.performance(batch.trivial_model.optimal_policy(DISCOUNT), DISCOUNT)
+        with threadpool_limits(1):  # On so small a system, threads only wait for each other.
+            return self.model.performance(batch.trivial_model.optimal_policy(DISCOUNT), DISCOUNT)
 
     @property
     def _slips(self) -> Floats:

@@ -75,7 +75,12 @@ class Mapping(Declaration):
                 raise CohelmError(f"{name} has {len(numbers)} numbers, but a state has {width}.")
         taken = action.copy()
         for old, new in self.actions.items():
-            taken[np.isclose(action, float(old))] = float(new)
+            try:
+                taken[np.isclose(action, float(old))] = float(new)
+            except ValueError:
+                raise CohelmError(
+                    f"Arrays number their actions, so [actions] cannot map {old!r} to {new!r}."
+                ) from None
         if self.actions and (taken == action).all():
             raise CohelmError(f"The batch has none of the actions {', '.join(self.actions)}.")
         scale, shift = np.array(self.scale or 1), np.array(self.shift or 0)

@@ -8,8 +8,8 @@ import typer
 
 from cohelm_models.errors import CohelmError
 from cohelm_service.cli.models import score_table
+from cohelm_service.cli.options import Overwrite, check_free
 from cohelm_service.cli.output import AsJson, Seed, report
-from cohelm_service.cli.solving import Overwrite, check_free
 
 if TYPE_CHECKING:
     from cohelm_models.bundle.provenance import Verdict

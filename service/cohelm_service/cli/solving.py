@@ -6,10 +6,8 @@ from typing import Annotated
 
 import typer
 
-from cohelm_models.errors import CohelmError
+from cohelm_service.cli.options import Overwrite, check_free
 from cohelm_service.cli.output import AsJson, report
-
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already at --out.")]
 
 
 def solve(
@@ -56,11 +54,3 @@ def solve(
     text = " in {solve_s:.2f} s: the optimal value lies between {lower:.6g} and {upper:.6g}."
     text += " The policy: {out}" if out else ""
     report(as_json, result, verdict + text.format_map(result))
-
-
-def check_free(out: Path, overwrite: bool) -> None:
-    """Refuse, before any work is done, a file that is in the way."""
-    if out.is_dir():
-        raise CohelmError(f"{out} is a folder. Give the name of a file.")
-    if out.exists() and not overwrite:
-        raise CohelmError(f"{out} already exists. Use --overwrite to replace it.")

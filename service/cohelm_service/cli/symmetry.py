@@ -1,29 +1,24 @@
 """`symmetry`."""
 
 import sys
-from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from cohelm_models.errors import CohelmError
+from cohelm_service.cli import symmetry_results
+from cohelm_service.cli.options import Terminal, UnseenReward, refuse_unused
 from cohelm_service.cli.output import (
     AsJson,
     Seed,
     check_apart,
-    columns,
     progress_bars,
     report,
     say,
     write_output,
 )
-
-if TYPE_CHECKING:
-    from cohelm_offline.symmetry import Verdict
-    from cohelm_offline.symmetry.cases import Case
 
 _DISCRETE = {"tolerance", "out"}
 _OPTIONS = {
@@ -57,12 +52,8 @@ def symmetry(
     only: Annotated[
         list[str] | None, typer.Option(help="Test just this transformation. May be repeated.")
     ] = None,
-    terminal: Annotated[
-        list[str] | None, typer.Option(help="A state that ends an episode, as for evc.")
-    ] = None,
-    unseen_reward: Annotated[
-        float | None, typer.Option(help="For images and other transitions never seen.")
-    ] = None,
+    terminal: Terminal = None,
+    unseen_reward: UnseenReward = None,
     by: Annotated[
         list[str] | None, typer.Option(help="A feature that makes a window's state; the reward.")
     ] = None,
@@ -84,17 +75,15 @@ def symmetry(
     as_json: AsJson = False,
 ) -> None:
     """Test alleged symmetries of a batch of transitions, and augment it with those that hold."""
-    from cohelm_offline.evc import read_transitions
     from cohelm_offline.evc.settings import check_choice
     from cohelm_offline.symmetry import Grid, cases
 
     source = _find_source(file, env)
-    _check_options(context, source)
+    refuse_unused(context, set().union(*_OPTIONS.values()) - _OPTIONS[source], source)
     _check_outputs(out, arrays, [*filter(None, [file]), *(maps or ())])
     # What a user's own code prints must stay out of the result.
     with redirect_stdout(sys.stderr):
         own = cases.read_transformations(maps or ())
-    case: Case
     if file is None and "grid" in source:
         grid = Grid(variant) if source == "grid" else Grid(4, bounded=True)
         case = cases.of_grid(grid, 10_000 if steps is None else steps, seed)
@@ -105,9 +94,7 @@ def symmetry(
     elif source == "a file of arrays":
         case = cases.of_arrays(file)
     else:
-        case = cases.Case(
-            read_transitions(file, terminal=terminal or (), unseen_reward=unseen_reward)
-        )
+        case = cases.of_transitions(file, terminal or (), unseen_reward)
 
     alleged = own or case.transformations
     if not alleged:
@@ -125,7 +112,7 @@ def symmetry(
         if arrays:
             case.write_arrays(list(used.values()), arrays)
 
-    result = _describe(verdicts) | {
+    result = symmetry_results.describe(verdicts) | {
         "augmented_with": list(used),
         "gain": gains,
         "transitions": case.size,
@@ -138,16 +125,17 @@ def symmetry(
         say(f"{file} has no {' or '.join(sorted(case.lacks))}, so {arrays} has none either.")
     if used and result["written"] and source == "a table of transitions" and unseen_reward is None:
         say("Images that the table lacks get a cautious guess of reward: see --unseen-reward.")
-    report(as_json, result, _as_text(result))
+    report(as_json, result, symmetry_results.as_text(result))
 
 
 def _find_source(file: Path | None, env: str | None) -> str:
     from cohelm_offline.evc.settings import check_choice
-    from cohelm_offline.evc.transition_rows import lists_transitions
 
     if file and file.suffix.lower() == ".npz":
         return "a file of arrays"
     if file:
+        from cohelm_offline.evc.transition_rows import lists_transitions
+
         return "a table of transitions" if lists_transitions(file) else "a window table"
     if env is None:
         raise CohelmError("Give a file, or --env grid, bounded-grid, cartpole or acrobot.")
@@ -155,20 +143,14 @@ def _find_source(file: Path | None, env: str | None) -> str:
     return env
 
 
-def _check_options(context: typer.Context, source: str) -> None:
-    idle = set().union(*_OPTIONS.values()) - _OPTIONS[source]
-    for option in context.command.params:
-        if option.name in idle and context.params[option.name] not in (option.default, ()):
-            raise CohelmError(f"{option.opts[0]} does not go with {source}.")
-
-
 def _check_outputs(out: Path | None, arrays: Path | None, inputs: list[Path]) -> None:
-    from cohelm_offline.symmetry.augmenting import COLUMNS
     from cohelm_offline.symmetry.samples import check_replaceable
 
     if out and out.suffix.lower() == ".npz":
         raise CohelmError("--out writes a CSV. For arrays, give --arrays.")
     if out:
+        from cohelm_offline.symmetry.transition_table import COLUMNS
+
         check_apart(out, inputs, COLUMNS)
     if arrays and arrays.suffix.lower() != ".npz":
         raise CohelmError(f"--arrays writes NumPy's format, so {arrays} must end in .npz.")
@@ -176,43 +158,3 @@ def _check_outputs(out: Path | None, arrays: Path | None, inputs: list[Path]) ->
         raise CohelmError(f"{arrays} is the batch itself. Give --arrays another name.")
     if arrays:
         check_replaceable(arrays)
-
-
-def _describe(verdicts: "dict[str, Verdict]") -> dict[str, Any]:
-    return {
-        "confidence": {name: one.confidence for name, one in verdicts.items()},
-        "equivalence": {
-            name: {"finding": test.finding, **asdict(test)}
-            for name, one in verdicts.items()
-            if (test := one.equivalence)
-        },
-        "accepted": [name for name, one in verdicts.items() if one.accepted],
-    }
-
-
-def _as_text(result: dict[str, Any]) -> str:
-    tests, gains = result["equivalence"], result["gain"]
-    shown: dict[str, Callable[[str], str]] = {
-        "transformation": str,
-        "confidence": lambda name: f"{result['confidence'][name]:.2f}",
-    }
-    if tests:
-        shown["gap"] = lambda name: "{:.3f} to {:.3f}".format(*tests[name]["interval"])
-        shown["compared"] = lambda name: f"{tests[name]['coverage']:.0%}"
-        shown["test"] = lambda name: tests[name]["finding"]
-    shown["accepted"] = lambda name: "yes" if name in result["accepted"] else "no"
-    if gains:
-        shown["gain if used"] = lambda name: f"{gains[name]:+z.2f}"
-    rows = ([cell(name) for cell in shown.values()] for name in result["confidence"])
-    rule = "".join({f" and a gap shown to be below {t['tolerance']:g}" for t in tests.values()})
-    lines = [
-        f"From {result['transitions']:,} {'simulated ' * result['simulated']}transitions:",
-        columns(list(shown), rows),
-        f"To be accepted takes a confidence above 0.5{rule}.",
-    ]
-    if any(test["finding"] == "undecided" for test in tests.values()):
-        lines.append("Undecided means that this batch shows neither a difference nor its absence.")
-    images = ", ".join(result["augmented_with"]) or "nothing"
-    return "\n".join(
-        lines + [f"Wrote {path}, augmented with {images}." for path in result["written"]]
-    )

@@ -1,6 +1,7 @@
 """Small models, and answers found without the solver."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cohelm_models.decision.pomdp import Pomdp
 
@@ -58,6 +59,7 @@ def brute_force(pomdp, discount, belief, depth):
     return head + tail * pomdp.reward.min(), head + tail * pomdp.reward.max()
 
 
+@threadpool_limits.wrap(1)  # On a busy machine, BLAS's threads make this forty times as slow.
 def simulate(pomdp, discount, solution, episodes, seed=0):
     """The policy's mean discounted return and its standard error."""
     rng = np.random.default_rng(seed)

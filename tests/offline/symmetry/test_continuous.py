@@ -71,6 +71,11 @@ def test_arrays_keep_rewards_under_a_usual_name_and_make_nothing_up(tmp_path):
         assert "terminals" not in written
 
 
+def test_a_mapping_of_named_actions_is_refused_for_arrays():
+    with pytest.raises(CohelmError, match="cannot map 'left' to 'right'"):
+        Samples.of([[1]], [0], [[1]]).images(Mapping(actions={"left": "right", "right": "left"}))
+
+
 def test_a_damaged_file_is_refused(tmp_path):
     rows = np.random.default_rng(0).normal(size=(100, 2))
     path = tmp_path / "a.npz"

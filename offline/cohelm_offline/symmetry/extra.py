@@ -6,7 +6,7 @@ from typing import Any
 from cohelm_models.errors import CohelmError
 
 
-def extra(name: str) -> Any:
+def import_extra(name: str) -> Any:
     try:
         return import_module(name)
     except ModuleNotFoundError:

@@ -1,0 +1,10 @@
+from .augmenting import augment as augment
+from .discrete import Verdict as Verdict
+from .discrete import assess as assess
+from .flow import Density as Density
+from .grids import Grid as Grid
+from .mappings import Mapping as Mapping
+from .mappings import read_transformation as read_transformation
+from .samples import Samples as Samples
+from .transition_table import write_transitions as write_transitions
+from .windows import batch_of_windows as batch_of_windows
