@@ -4,13 +4,15 @@ import pytest
 from playwright.sync_api import expect
 
 from cohelm_models.bundle import load_bundle
-from tests.end_to_end.pages import Console, held_mid_mission
-from tests.processes import result_of, serving, started
+from cohelm_service import GameClient
+from tests.end_to_end.pages import Console
+from tests.end_to_end.stepped_game import SteppedGame
+from tests.processes import result_of, serving
 
 REPORT = "<script>document.write('A script ran')</script><h1>A report</h1>"
 
 
-def test_an_operator_runs_a_mission_with_no_study(page, tmp_path):
+def test_an_operator_runs_a_mission_with_no_study_and_then_begins_one(page, tmp_path):
     console = Console(page)
     with serving(tmp_path, "--bundle=demo") as served:
         page.goto(served.console.partition("#")[0])
@@ -21,18 +23,21 @@ def test_an_operator_runs_a_mission_with_no_study(page, tmp_path):
         page.click("#start")
         expect(page.locator("#refusal")).to_contain_text("no heart stream")
 
-        game = ("game", "--headless", "--link", served.link, "--speed=10", "--fast-rest")
-        with started(*game) as player:
+        with GameClient(served.link) as link:
+            game = SteppedGame(served, link)
             expect(page.locator("#streams")).not_to_contain_text("not found")
             expect(page.locator("#badges")).to_contain_text("Simulated streams")
             page.click("#take-baseline")
+            game.rest()
             expect(page.locator("#baseline")).to_contain_text("bpm")
-            with held_mid_mission(player, served, lambda: page.click("#start")):
-                expect(page.locator("#drivers tbody tr")).to_have_count(5)
-                console.open("Sensors")
-                console.press("auto-off")
-                console.open("Run")
-                expect(page.locator("#action")).to_have_text("auto-off")
+            page.click("#start")
+            game.play(10)
+            expect(page.locator("#drivers tbody tr")).to_have_count(5)
+            console.open("Sensors")
+            console.press("auto-off")
+            console.open("Run")
+            expect(page.locator("#action")).to_have_text("auto-off")
+            game.play(10)
             expect(page.locator("#decisions")).to_contain_text("override")
             expect(page.locator("#applied")).to_have_text("auto-off")
             page.reload()
@@ -46,6 +51,16 @@ def test_an_operator_runs_a_mission_with_no_study(page, tmp_path):
         expect(page.locator("#belief-chart circle")).to_have_count(len(decisions))
         expect(page.locator("#belief")).to_have_text(f"{decisions[-1]['belief']:.2f}")
         expect(page.locator("#score")).to_have_text(f"{served.get('missions')[0]['score']:g}")
+        console.open("Model")
+        expect(page.locator("[title=HRn]")).to_have_text("heart rate above rest")
+
+        console.open("Study")
+        page.check("[name=template][value=thesis]")
+        page.check("[name=dry-run]")
+        page.click("#begin")
+        page.click("#enrol")
+        console.reaches("consent")
+        assert max(s["duration_s"] or 0 for s in served.get("study")["session"]["steps"]) == 60
     expect(page.locator("#phase")).to_have_text("Not connected")
 
 

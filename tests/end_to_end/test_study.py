@@ -1,7 +1,8 @@
-"""The thesis's protocol on a bad day, from both pages. The player and the sensors are simulated."""
+"""The thesis's protocol with two conditions, on a bad day. The player is simulated."""
 
 import csv
 import hashlib
+import re
 import socket
 from contextlib import ExitStack
 
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from cohelm_models.firefighter.players.sensors import GAZE_HZ
 from cohelm_models.journal import Decided
 from cohelm_models.study.reading import read_study
+from cohelm_models.study.templating import template_text
 from cohelm_offline.analysis.report import analyze
 from cohelm_offline.exporting.export import export
 from cohelm_offline.importing.reading import read_recording
@@ -32,6 +34,8 @@ class Day:
     def __init__(self, page, folder, stack):
         self.page, self.folder, self.stack = page, folder, stack
         self.console = Console(page)
+        design = template_text("thesis", 60, pilot=True)
+        (folder / "study.toml").write_text(re.sub(r"\n(mdp|random) = .*", "", design), "utf-8")
         self.served = stack.enter_context(serving(folder, "--bundle=demo"))
         self.answers = {}
         self.decided_before_the_break = {}
@@ -43,10 +47,6 @@ class Day:
 
     def begin(self):
         self.page.goto(self.served.console)
-        self.console.press("Begin a study")
-        self.page.check("[name=template][value=thesis]")
-        self.page.check("[name=dry-run]")
-        self.page.click("#begin")
         address = self.page.wait_for_selector("#participant-page").evaluate("link => link.href")
         expect(self.page.locator("#page-state")).to_contain_text("Not open")
         self.theirs = self.another_tab(address)
@@ -176,12 +176,10 @@ def test_nothing_is_lost_on_a_bad_day(page, tmp_path):
         day.brief_with_a_stale_second_tab()
         day.overrule_the_sensor_check()
         day.practise()
+        day.abort_and_redo(1)
         day.play(1)
-        day.abort_and_redo(2)
+        day.lose_the_daemon(2)
         day.play(2)
-        day.lose_the_daemon(3)
-        day.play(3)
-        day.play(4)
         day.close_with_a_form_on_paper()
         day.unblind_and_look_back()
 
@@ -191,15 +189,13 @@ def test_nothing_is_lost_on_a_bad_day(page, tmp_path):
     assert [(each.block, each.outcome, each.counts) for each in person.attempts] == [
         (None, "complete", False),
         (None, "complete", False),
+        (1, "aborted", False),
         (1, "complete", True),
-        (2, "aborted", False),
+        (2, "interrupted", False),
         (2, "complete", True),
-        (3, "interrupted", False),
-        (3, "complete", True),
-        (4, "complete", True),
     ]
-    assert len({each.baseline for each in person.attempts if each.block}) == 6
-    assert len({each.condition for each in person.attempts if each.counts}) == 4
+    assert len({each.baseline for each in person.attempts if each.block}) == 4
+    assert len({each.condition for each in person.attempts if each.counts}) == 2
 
     decisions = {
         each.id: [entry for entry in study.journal(each.id) if isinstance(entry, Decided)]
@@ -221,7 +217,7 @@ def test_nothing_is_lost_on_a_bad_day(page, tmp_path):
     assert {
         step: {q: str(a) for q, a in each.items()} for step, each in kept.items()
     } == day.answers
-    assert [each.source for each in person.answers] == ["screen"] * 9 + ["paper"]
+    assert [each.source for each in person.answers] == ["screen"] * 5 + ["paper"]
 
     told = "\n".join(each.text for each in study.deviations)
     for words in (NOTE, NOTE_WHILE_DOWN, "on their way", "fire alarm", "on paper", "pilot is over"):

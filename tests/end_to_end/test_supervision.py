@@ -4,60 +4,14 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from cohelm_models.task import firefighter_task
 from cohelm_offline.replaying import replay
 from cohelm_service import GameClient
-from cohelm_service.game.simulated import SimulatedGame
-from cohelm_service.game.source import Broadcast
 from tests.end_to_end.pages import Console
-from tests.processes import serving, wait_until
+from tests.end_to_end.stepped_game import SteppedGame
+from tests.processes import serving
 from tests.service.study.labs import demo_bundle
 
-TASK = firefighter_task()
 EAGER = "[supervision]\nquestion_cost = 0\nsteering_cost = 0\nsteer_windows = 1\nquiet_windows = 1"
-
-
-class SteppedGame:
-    """Real LSL and ZeroMQ, and a clock that moves only when the test says so."""
-
-    def __init__(self, served, link):
-        self.served, self.link = served, link
-        self.game = SimulatedGame(seed=1, population="lab")
-        self.broadcast = Broadcast(self.game.streams, TASK)
-        served.wait_for_streams("heart", "gaze", "nodejsFloat", "nodejsString")
-        self.broadcast.wait_for_readers()
-
-    def rest(self):
-        self.served.post("baseline", participant="P07")
-        self.game.start_rest()
-        self.broadcast.send(self.game.rest(TASK.rest_s))
-        self.served.wait_for_idle()
-        self.game.start_mission()
-
-    def play(self, seconds):
-        """Returns the mission's status, once the daemon has caught up."""
-        wanted = self.served.wait_for(lambda status: status["phase"] == "mission")["game"][
-            "settings"
-        ]
-        wait_until(lambda: self.obeys(wanted))
-        self.broadcast.send(self.game.play(seconds, self.command.settings))
-        now_s = self.game.elapsed_s
-        closed = now_s // TASK.window_s - 1 if now_s >= TASK.window_s else None
-        there = {"elapsed_s": now_s, "window": closed}.items()
-        return self.served.wait_for(lambda status: there <= status["mission"].items())["mission"]
-
-    def obeys(self, settings):
-        if command := self.link.poll(0.02):
-            self.command = command
-            self.link.acknowledge(command, elapsed_s=self.game.elapsed_s)
-        return self.command.phase == "mission" and self.command.settings == settings
-
-    def play_until_asked(self):
-        while not (mission := self.play(TASK.window_s - self.game.elapsed_s % TASK.window_s))[
-            "question"
-        ]:
-            assert mission["window"] < 30, "it never asked"
-        return {"mission": mission["id"], "window": mission["question"]["window"]}
 
 
 @contextmanager
@@ -67,9 +21,7 @@ def supervised_lab(folder):
         serving(folder / "data", "--bundle=demo", "--config", folder / "lab.toml") as served,
         GameClient(served.link) as link,
     ):
-        game = SteppedGame(served, link)
-        game.command = wait_until(lambda: link.poll(1))
-        yield served, game
+        yield served, SteppedGame(served, link)
 
 
 def test_one_question_is_answered_and_another_expires(page, tmp_path):
@@ -79,6 +31,7 @@ def test_one_question_is_answered_and_another_expires(page, tmp_path):
     console, bar = Console(page), page.locator("#question")
     with supervised_lab(tmp_path) as (served, game):
         page.goto(served.console)
+        served.post("baseline", participant="P07")
         game.rest()
         page.fill("#participant", "P07")
         page.select_option("#policy", "supervised")

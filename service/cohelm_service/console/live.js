@@ -6,6 +6,7 @@ const POLL_MS = 400;
 const RETRY_MS = 1000;
 /** Or a daemon that hangs would look like a mission that is going well. */
 const HUNG_AFTER_MS = 5000;
+const CHANGE_THE_STATUS = ["step", "started", "ended", "asked", "answered", "expired"];
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export const live = {
@@ -106,7 +107,7 @@ async function catchUp() {
 function hear(entry) {
   if (entry === null) {
     heardFrom = live.answer = null;
-  } else if (["step", "asked", "answered", "expired"].includes(entry.event)) {
+  } else if (CHANGE_THE_STATUS.includes(entry.event)) {
     poll();
   } else if (entry.event === "decision") {
     const isEarlier = ({ mission, window }) => mission === entry.mission && window < entry.window;

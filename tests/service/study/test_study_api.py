@@ -99,6 +99,9 @@ def test_a_blind_session_reveals_nothing_and_outlives_a_crash(tmp_path):
                 assert served.http.request(method, path, headers=theirs).status_code == 401, path
 
         operator.rest()
+        (found,) = lsl().resolve_byprop("type", "Decisions", timeout=60)
+        published = lsl().StreamInlet(found, recover=False)
+        published.open_stream()
         with served.http.stream("GET", "/api/events") as stream:
             lines = stream.iter_lines()
             next(lines)
@@ -121,6 +124,8 @@ def test_a_blind_session_reveals_nothing_and_outlives_a_crash(tmp_path):
         assert [(path, m[0]) for path, text in blind.items() for m in secrets.finditer(text)] == []
 
         assert secrets.findall(meanwhile) == []
+        assert published.pull_chunk()[0] == []
+        published.close_stream()
         refusal = served.http.post("/api/training", json={"name": "peek"}).json()
         assert "would reveal the conditions" in refusal["detail"]
 
