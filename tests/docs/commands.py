@@ -12,6 +12,7 @@ from tests.docs.pages import REFERENCE, quoted
 
 SMALLER = {
     ("simulate",): "--people 4 --missions 3",
+    ("simulate", "--carry-over"): "--people 1 --missions 2",
     ("train",): "--models 10 --episodes 100 --jobs 1",
     ("evaluate",): "--episodes 100",
     ("explain team",): "--simulations 2 --policy auto-on",
@@ -21,6 +22,7 @@ SMALLER = {
     ("study rehearse", "--study"): "--participants 1",
     ("evc",): "--jobs 1",
     ("evc", "--experiment"): "--jobs 1 --env ring --batches 1",
+    ("meta",): "--runs 2 --episodes 2 --particles 10",
     ("demo",): "--speed 1000",
     ("play",): "--speed 1000",
     ("doctor",): "--port 0 --link tcp://127.0.0.1:0",
@@ -43,6 +45,7 @@ ONLY_PARSED = {
     ("bridge",): "serves until Ctrl-C",
     ("demo",): "serves until Ctrl-C",
     ("demo", "--headless"): None,
+    ("meta", "--oracle"): "waits for a person",
     ("conform",): "waits for a game",
     ("play", "--link"): "waits for a daemon and its operator",
     ("doctor", "--controller"): "needs another machine",

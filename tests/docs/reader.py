@@ -14,7 +14,9 @@ from pathlib import Path
 from cohelm_models import Task, firefighter_task
 from cohelm_models.firefighter.original import MessageReader
 from cohelm_models.study.definition import Study
+from cohelm_offline.meta import Domain
 from cohelm_offline.symmetry import Mapping
+from cohelm_service.api.schemas import AnswerRequest
 from cohelm_service.api.service import running_service
 from cohelm_service.api.study_schemas import CommandRequest
 from cohelm_service.bridge.config import BridgeConfig
@@ -31,6 +33,7 @@ TOML_READERS = {
     "study.toml": Study,
     "bridge.toml": BridgeConfig,
     "mirror.toml": Mapping,
+    "domain.toml": Domain,
 }
 
 
@@ -54,6 +57,7 @@ def read_diagram(text):
 
 CHECKS_BY_HEADING = {
     ("json", "Studies"): CommandRequest.model_validate_json,
+    ("json", "Questions"): AnswerRequest.model_validate_json,
     ("text", "An exchange"): read_exchange,
     ("text", "Messages"): read_original_message,
     ("text", "The two paths"): read_diagram,

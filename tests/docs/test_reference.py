@@ -11,6 +11,7 @@ from cohelm_models.bundle import archive
 from cohelm_models.journal import JOURNAL_FORMAT
 from cohelm_models.study import log, outputs
 from cohelm_models.study.definition import Study
+from cohelm_offline.meta import Domain
 from cohelm_offline.symmetry import Mapping, samples
 from cohelm_service.api.app import create_app
 from cohelm_service.bridge.config import BridgeConfig
@@ -81,6 +82,7 @@ def test_it_gives_each_format_s_version():
         "List of trainings": version_of(runs._History),
         "List of an output's files": version_of(outputs._Inventory),
         "List of outputs elsewhere": version_of(outputs.OutsideOutput),
+        "Domain": version_of(Domain),
         "Symmetry mapping": version_of(Mapping),
         "Transition arrays": samples.FORMAT,
         "Game link": PROTOCOL,

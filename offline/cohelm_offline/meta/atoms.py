@@ -35,7 +35,7 @@ def parse(text: str) -> Atom:
     arguments = tuple(map(str.strip, listed.split(","))) if listed else ()
     if not match or not all(re.fullmatch(rf"\??{_WORD}", each) for each in arguments):
         raise CohelmError(
-            f"cannot read {text!r}. Write one fact to a text, like "
+            f"cannot read {text!r}. Write one fact to a text, with no space in a name, like "
             '"holding(?arm, red)" or "not free(?arm)"'
         )
     return Atom(match[2], arguments, not match[1])
