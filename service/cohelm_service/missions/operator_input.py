@@ -59,7 +59,7 @@ class OperatorInput:
 
     def expire(self) -> Expired | None:
         asked, self.asked = self.asked, None
-        return asked and Expired(mission=asked.mission, window=asked.window)
+        return Expired(mission=asked.mission, window=asked.window) if asked else None
 
     def _close(self, asked: Asked, answer: str) -> Answered:
         self.asked, self._replies[asked.window] = None, answer
