@@ -4,16 +4,19 @@ Run as `python -m tests.benchmarks.symmetry [speed] [grids] [level] [cartpole] [
 """
 
 import sys
+import tempfile
 import time
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import cho_factor, cho_solve
 from scipy.stats import sem
 from threadpoolctl import threadpool_limits
 
-from cohelm_offline.evc import Batch
+from cohelm_offline.evc import Batch, read_transitions
 from cohelm_offline.symmetry import Density, Grid, assess, augment, control
 from cohelm_offline.symmetry.grids import TRANSFORMATIONS
 from cohelm_offline.symmetry.mappings import swap
@@ -40,6 +43,12 @@ def speed():
         began = time.process_time()
         assess(Batch.of(tally(), 0, 1, actions=known), transformation)
         print(f"A million, {title}: {time.process_time() - began:.2f} CPU s (target {TARGET_S})")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "steps.csv")
+        pd.DataFrame(walk.steps._asdict()).drop(columns="episode").to_csv(path, index=False)
+        began = time.process_time()
+        read_transitions(path)
+        print(f"Reading a million from a CSV: {time.process_time() - began:.2f} CPU s")
 
 
 def grids():

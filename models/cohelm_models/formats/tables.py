@@ -7,7 +7,7 @@ import unicodedata
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -165,14 +165,14 @@ def _sheet_of(path: Path, separator: str, rows: Iterator[tuple[int, list[str]]])
             )
         return True
 
-    # One flat list, with each spelling stored once, keeps a million rows quick and small.
-    lines, flat, spellings = array("q"), list[str](), dict[str, str]()
+    # With a list for each row, a million of them would take twice the time and memory.
+    lines, flat = array("q"), list[str]()
     for line, row in rows:
         is_usual = len(row) == width > 0 and row[0][:1] not in ("", "#") and row != titles
         if (is_usual and "\n" not in "".join(row)) or holds_data(line, row):
             lines.append(line)
-            flat.extend(map(spellings.setdefault, row[:width], row))
-    table = np.array(flat, dtype=object).reshape(len(lines), width)
+            flat += row[:width]
+    table = np.fromiter(flat, object, len(flat)).reshape(len(lines), width)
     cells = pd.DataFrame(table, index=np.array(lines), dtype=object)
     return Sheet(path, separator, list(map(_as_typed, titles[:width])), cells)
 
@@ -180,9 +180,9 @@ def _sheet_of(path: Path, separator: str, rows: Iterator[tuple[int, list[str]]])
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Trimmed cells, with the line on which they begin."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    line = 1
+    line, trimmed = 1, cache(str.strip)  # Cells that are spelled alike share one string.
     for row in reader:
-        yield line, list(map(str.strip, row))
+        yield line, list(map(trimmed, row))
         line = reader.line_num + 1
 
 

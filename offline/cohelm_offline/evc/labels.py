@@ -8,11 +8,12 @@ from collections.abc import Iterable, Sequence
 from cohelm_models.errors import CohelmError
 
 _SHOWN = 8
+_INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\ufeff"))
 
 
 def tidy_label(label: str) -> str:
     """Labels that look the same are the same. So are 3 and 3.0, which programs write for one."""
-    spaced = " ".join(unicodedata.normalize("NFC", label).split())
+    spaced = " ".join(unicodedata.normalize("NFC", label.translate(_INVISIBLE)).split())
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", spaced)
 
 

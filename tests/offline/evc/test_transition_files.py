@@ -28,6 +28,12 @@ def test_shuffled_rows_give_the_batch_that_was_written(read):
     assert np.array_equal(again.start, batch.start)
 
 
+def test_many_states_keep_their_transitions_apart(read):
+    batch = read(HEADER, *(f"s{n},a{n % 4},{n},s{255 - n}" for n in range(256)))
+    assert np.array_equal(batch.counts.sum(axis=0), np.eye(256)[::-1])
+    assert batch.rewards[3, 255, 0] == 255
+
+
 def test_a_spreadsheets_file_with_any_labels(read):
     batch = read(
         "\ufeffTrial of 3 May;;;;",
@@ -42,6 +48,7 @@ def test_a_spreadsheets_file_with_any_labels(read):
 
 def test_one_label_may_be_written_in_several_ways(read):
     assert read(HEADER, "café 1,a,0,cafe\u0301\xa01").states == ("café 1",)
+    assert read(HEADER, "hall,a,0,hall\0", "\ufeffhall,a,0,hall").states == ("hall",)
     assert read(HEADER, "1,a,0,2.0", "2,a,0,1.0").states == ("1", "2")
 
 
