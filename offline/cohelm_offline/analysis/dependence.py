@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import nan
 
 import numpy as np
-from scipy import stats
 
 from cohelm_models.arrays import Floats
 from cohelm_offline.analysis.ranks import LEVEL, RESAMPLES, interval, too_few
@@ -61,7 +60,7 @@ def dependence(x: Floats, y: Floats, people: Sequence[str], seed: int) -> Depend
 
 def spearman(x: Floats, y: Floats) -> float:
     """NaN if either is constant."""
-    one, other = stats.rankdata([x, y], axis=1) - (len(x) + 1) / 2
+    one, other = (_mid_ranks(each) - (len(x) + 1) / 2 for each in (x, y))
     spread = np.sqrt((one @ one) * (other @ other))
     return float(one @ other / spread) if spread else nan
 
@@ -70,8 +69,14 @@ def rdc(x: Floats, y: Floats, rng: np.random.Generator) -> float:
     """The largest canonical correlation between random sines of the two variables' ranks."""
     if not (np.ptp(x) and np.ptp(y)):
         return nan
-    one, other = (_basis(ranks / len(x), rng) for ranks in stats.rankdata([x, y], axis=1))
+    one, other = (_basis(_mid_ranks(each) / len(x), rng) for each in (x, y))
     return min(1.0, float(np.linalg.norm(one.T @ other, 2)))
+
+
+def _mid_ranks(values: Floats) -> Floats:
+    """SciPy's `rankdata`, whose overhead would be most of the time that resampling takes."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right") + 1) / 2
 
 
 def _basis(quantiles: Floats, rng: np.random.Generator) -> Floats:
