@@ -7,31 +7,59 @@ from unittest import mock
 
 import pytest
 
+from cohelm_models import bundle
 from cohelm_models.signals import registry
+from cohelm_offline.pages import charts
+from cohelm_service.game import source
 from cohelm_service.link.keys import GAME_KEY_VARIABLE
+from tests.benchmarks.many_models import with_models
 from tests.docs import commands
 from tests.docs.pages import PAGES, ROOT, Block
 from tests.docs.reader import Reader
 from tests.studies import copy_of_study
 
-BEGINS_IN = {"docs/own-task.md": ROOT / "docs/examples/sorting"}
 NEEDS = {"docs/solver.md": "pomdp_py"}
+
+
+class UnrenderedFigure(charts.Figure):
+    """Rendering is a third of a small training. The reports' own tests do it."""
+
+    def savefig(self, file, **_):
+        file.write("<svg/>")
+
+
+def copy_shortened_example(folder):
+    """tests/end_to_end/test_own_task.py plays its missions in full."""
+    shutil.copytree(ROOT / "docs/examples/sorting", folder, dirs_exist_ok=True)
+    task = (folder / "task.toml").read_text(encoding="utf-8")
+    shortened = re.sub(r"(?m)^(horizon|rest_s) = .*", r"\1 = 8", task)
+    (folder / "task.toml").write_text(shortened, encoding="utf-8")
+
+
+def use_a_demo_of_few_models(folder, monkeypatch):
+    """`personal` and `supervised` first plan in every posterior model."""
+    with_models(bundle.load_bundle("demo"), 4).save(folder / "demo")
+    monkeypatch.setattr(bundle, "BUILTIN_FOLDER", folder)
 
 
 @pytest.fixture
 def reader(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv(GAME_KEY_VARIABLE, str(tmp_path / "game.key"))
+    monkeypatch.setattr(charts, "Figure", UnrenderedFigure)
+    monkeypatch.setattr(source, "READER_TIMEOUT_S", 0)  # Nobody reads what `play` publishes.
     with mock.patch.dict(registry._registered):
         yield Reader(cache(lambda: copy_of_study(tmp_path_factory, "collection", people=1)))
 
 
 @pytest.mark.parametrize("name", [name for name, page in PAGES.items() if page.blocks])
-def test_a_page_can_be_followed(name, reader, tmp_path):
+def test_a_page_can_be_followed(name, reader, tmp_path, monkeypatch):
     if name in NEEDS:
         pytest.importorskip(NEEDS[name])
-    if name in BEGINS_IN:
-        shutil.copytree(BEGINS_IN[name], tmp_path, dirs_exist_ok=True)
+    if name == "docs/own-task.md":
+        copy_shortened_example(tmp_path)
+    if name == "docs/personal.md":
+        use_a_demo_of_few_models(tmp_path / "built-in", monkeypatch)
     for block in PAGES[name].blocks:
         try:
             reader.follow(block)
