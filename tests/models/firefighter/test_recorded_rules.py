@@ -1,5 +1,6 @@
 """The rules, stepped for one second from states that the original game recorded."""
 
+import numba
 import pandas as pd
 import pytest
 
@@ -7,6 +8,12 @@ from cohelm_models.firefighter import rules
 from cohelm_models.firefighter.records import blank
 from cohelm_models.firefighter.tokens import Inputs
 from cohelm_models.firefighter.world import MISSION_S, new_world
+
+
+@numba.njit
+def step_a_second(world, inputs):
+    for _ in range(10):
+        rules.step(world, inputs, False, False, 100)
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +32,7 @@ def seconds(real_data):
         world.x, world.y = new.x, new.y
         world.battery, world.temperature = old.battery, old.temperature
         world.burning, world.leaks = list(map(int, old.trees)), list(map(int, old.leaks))
-        for _ in range(10):
-            rules.step(world, inputs, False, False, 100)
+        step_a_second(world, inputs)
         flags = ("".join(map(str, field.tolist())) for field in (world.burning, world.leaks))
         stepped.append((world.battery, world.temperature, *flags))
     ours = pd.DataFrame(stepped, columns=["battery", "temperature", "trees", "leaks"])
