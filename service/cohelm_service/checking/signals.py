@@ -15,8 +15,8 @@ from cohelm_models.signals.meters import gaze_layout
 from cohelm_models.signals.stamps import spread_bursts
 from cohelm_models.signals.tracks import SensorTrack
 from cohelm_models.task import Task
+from cohelm_service.checking.excerpt import SPAN_S, Excerpt
 from cohelm_service.checking.findings import AreaView, Beat, GazeView, HeartView
-from cohelm_service.checking.glimpse import SPAN_S, Glimpse
 
 _TRACE_POINTS = 1000
 _TRAIL_S = 3.0
@@ -25,18 +25,18 @@ _TRAIL_POINTS = 150
 
 @dataclass(frozen=True)
 class Signal:
-    """Of a glimpse that covers some time."""
+    """Of an excerpt that covers some time."""
 
     task: Task
     device: Device
-    glimpse: Glimpse
+    excerpt: Excerpt
 
     @cached_property
     def _measured(self) -> tuple[SensorTrack, dict[str, float | None]]:
-        glimpse = self.glimpse
-        track = SensorTrack(self.task, self.device, glimpse.source.description)
-        track.push(glimpse.stamps, glimpse.values)
-        return track, nan_as_none(track.meter.measure(glimpse.end_s - SPAN_S, glimpse.end_s))
+        excerpt = self.excerpt
+        track = SensorTrack(self.task, self.device, excerpt.source.description)
+        track.push(excerpt.stamps, excerpt.values)
+        return track, nan_as_none(track.meter.measure(excerpt.end_s - SPAN_S, excerpt.end_s))
 
     @property
     def fault(self) -> str | None:
@@ -46,7 +46,7 @@ class Signal:
     @property
     def is_usable(self) -> bool:
         """Whether a window like this would give the task all that it reads from the sensor."""
-        measures, role = self._measured[1], self.glimpse.source.role
+        measures, role = self._measured[1], self.excerpt.source.role
         wanted = (feature.of for feature in self.task.features.values() if feature.source == role)
         return all(measures.get(name) is not None for name in wanted)
 
@@ -62,7 +62,7 @@ class Signal:
     def _heart(self, meter: HeartMeter, measures: dict[str, float | None]) -> HeartView:
         found = meter.last_intervals
         beats = zip(
-            found.end_s - self.glimpse.end_s, found.rr_s, found.normal.tolist(), strict=True
+            found.end_s - self.excerpt.end_s, found.rr_s, found.normal.tolist(), strict=True
         )
         times_s, ecg = self._trace() if self.device.signal == "ecg" else (np.empty(0),) * 2
         return HeartView(
@@ -75,20 +75,20 @@ class Signal:
         )
 
     def _trace(self) -> tuple[Floats, Floats]:
-        glimpse = self.glimpse
-        stream = glimpse.source.description
+        excerpt = self.excerpt
+        stream = excerpt.source.description
         column = channel_at(self.device.channel, stream)
-        times_s = spread_bursts(glimpse.stamps, stream.rate_hz)[0] - glimpse.end_s
+        times_s = spread_bursts(excerpt.stamps, stream.rate_hz)[0] - excerpt.end_s
         shown = times_s > -SPAN_S
-        ecg = glimpse.values[shown, column].astype(float)
+        ecg = excerpt.values[shown, column].astype(float)
         kept = extremes(ecg, _TRACE_POINTS)
         return times_s[shown][kept], ecg[kept]
 
     def _gaze(self, measures: dict[str, float | None]) -> GazeView:
-        glimpse, screen = self.glimpse, self.task.screen
-        layout = gaze_layout(self.device, glimpse.source.description, self.task)
+        excerpt, screen = self.excerpt, self.task.screen
+        layout = gaze_layout(self.device, excerpt.source.description, self.task)
         points = layout.points(
-            glimpse.values[glimpse.stamps > glimpse.end_s - _TRAIL_S].astype(float)
+            excerpt.values[excerpt.stamps > excerpt.end_s - _TRAIL_S].astype(float)
         )
         points = points[np.isfinite(points).all(axis=1)]
         every = max(1, math.ceil(len(points) / _TRAIL_POINTS))

@@ -1,7 +1,7 @@
 """Whether each part of the set-up is fit to record, and what to do if it is not."""
 
+from cohelm_service.checking.excerpt import SPAN_S, Excerpt
 from cohelm_service.checking.findings import Check, GazeView, HeartView, Verdict
-from cohelm_service.checking.glimpse import SPAN_S, Glimpse
 from cohelm_service.checking.signals import Signal
 
 SILENT_AFTER_S = 3.0
@@ -27,26 +27,26 @@ def absent(role: str) -> str:
 
 
 def sensor_stream(
-    role: str, glimpse: Glimpse | None, fault: str | None, busy_s: float | None
+    role: str, excerpt: Excerpt | None, fault: str | None, busy_s: float | None
 ) -> Check:
     """`busy_s` is how long the rest or the mission has run, and None while idle."""
-    return _check(role, f"{_capital(role)} stream", *_sensor_finding(role, glimpse, fault, busy_s))
+    return _check(role, f"{_capital(role)} stream", *_sensor_finding(role, excerpt, fault, busy_s))
 
 
 def _sensor_finding(
-    role: str, glimpse: Glimpse | None, fault: str | None, busy_s: float | None
+    role: str, excerpt: Excerpt | None, fault: str | None, busy_s: float | None
 ) -> tuple[Verdict, str, str | None]:
     if fault:
         return "fail", fault, "Correct that, or close the program that sends the wrong stream."
-    if glimpse is None:
+    if excerpt is None:
         return (
             "fail",
             absent(role),
             "Switch the sensor on and start its LSL program.",
         )
-    flow = glimpse.flow
-    is_silent = glimpse.silent_s > SILENT_AFTER_S
-    if flow.simulated and busy_s is None and (is_silent or glimpse.is_accelerated):
+    flow = excerpt.flow
+    is_silent = excerpt.silent_s > SILENT_AFTER_S
+    if flow.simulated and busy_s is None and (is_silent or excerpt.is_accelerated):
         return "standby", "An accelerated simulation sends only in rests and missions.", None
     if is_silent and busy_s is not None and busy_s < SILENT_AFTER_S:
         return "standby", "Waiting for its first samples.", None
@@ -54,7 +54,7 @@ def _sensor_finding(
         since = "nothing" if flow.age_s is None else f"nothing for {flow.age_s:.0f} s"
         remedy = "Check the sensor's battery and connection, then restart its LSL program."
         return "fail", f"{flow.name} is found, but has sent {since}.", remedy
-    if not (flow.measured_hz and glimpse.covered_s >= SPAN_S):
+    if not (flow.measured_hz and excerpt.covered_s >= SPAN_S):
         return "pass", f"{flow.name} has begun to arrive.", None
     if flow.nominal_hz and abs(flow.measured_hz / flow.nominal_hz - 1) > _RATE_TOLERANCE:
         return (
@@ -63,11 +63,11 @@ def _sensor_finding(
             "Bring the sensor closer to its receiver, and check the rate set in its program.",
         )
     least_s, most_s = _LAG_LIMITS_S
-    if least_s < abs(glimpse.lag_s) < most_s and not (flow.simulated or glimpse.is_accelerated):
-        side = "behind" if glimpse.lag_s > 0 else "ahead of"
+    if least_s < abs(excerpt.lag_s) < most_s and not (flow.simulated or excerpt.is_accelerated):
+        side = "behind" if excerpt.lag_s > 0 else "ahead of"
         return (
             "fail",
-            f"The stamps of {flow.name} are {abs(glimpse.lag_s):.0f} s {side} LSL's clock.",
+            f"The stamps of {flow.name} are {abs(excerpt.lag_s):.0f} s {side} LSL's clock.",
             "Restart its LSL program, and have it stamp samples from LSL's clock.",
         )
     return "pass", f"{flow.name} arrives at {flow.measured_hz:.4g} Hz.", None
@@ -79,8 +79,8 @@ def sensor_signal(stream: Check, signal: Signal | None) -> Check:
     name, title = f"{role}-signal", f"{_capital(role)} signal"
     if stream.verdict != "pass":
         return _check(name, title, "standby", "Judged once the stream is in order.")
-    if signal is None or signal.glimpse.covered_s < SPAN_S:
-        verdict: Verdict = "standby" if signal and signal.glimpse.flow.simulated else "fail"
+    if signal is None or signal.excerpt.covered_s < SPAN_S:
+        verdict: Verdict = "standby" if signal and signal.excerpt.flow.simulated else "fail"
         detail = f"Less than {SPAN_S:g} s of {role} signal has arrived."
         return _check(name, title, verdict, detail, "Wait a few seconds.")
     if signal.is_usable:
@@ -106,17 +106,17 @@ def _describe(signal: Signal) -> str:
 
 
 def game_stream(
-    role: str, glimpse: Glimpse | None, fault: str | None, playing_s: float | None
+    role: str, excerpt: Excerpt | None, fault: str | None, playing_s: float | None
 ) -> Check:
     """`playing_s` is how long the mission has run, and None outside one."""
     title = f"Game stream {role}"
     if fault:
         return _check(role, title, "fail", fault, "Correct that, or close the other game.")
-    if glimpse is None:
+    if excerpt is None:
         return _check(role, title, "fail", absent(role), "Start the game.")
     if playing_s is None:
         return _check(role, title, "standby", "Found. A game sends only during missions.")
-    if min(glimpse.silent_s, playing_s) > SILENT_AFTER_S:
+    if min(excerpt.silent_s, playing_s) > SILENT_AFTER_S:
         remedy = "Look at the game's window. If the game hangs, abort the mission and restart it."
         return _check(role, title, "fail", f"The {role} stream is silent.", remedy)
     return _check(role, title, "pass", "It is arriving.")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from cohelm_models.signals.inputs import roles
 from cohelm_service.checking import verdicts
+from cohelm_service.checking.excerpt import Excerpt
 from cohelm_service.checking.findings import Check, SensorCheck
-from cohelm_service.checking.glimpse import Glimpse
 from cohelm_service.doctor.findings import Finding
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.streams.discovery import Discovery, Survey
@@ -37,7 +37,7 @@ def seen_afresh(lab: LabConfig, ready: bool) -> Iterator[Finding]:
     for role in roles(lab.task):
         inlet = survey.inlets.get(role)
         judge = verdicts.sensor_stream if role in lab.task.sensors else verdicts.game_stream
-        check = judge(role, Glimpse.of(inlet) if inlet else None, survey.faults.get(role), None)
+        check = judge(role, Excerpt.of(inlet) if inlet else None, survey.faults.get(role), None)
         yield _finding(check, lab, ready)
     if survey.unused:
         names = ", ".join(f"{each.name} ({each.type}, on {each.host})" for each in survey.unused)

@@ -63,7 +63,7 @@ def secure_client(socket: "zmq.Socket[bytes]", address: str) -> str:
     return endpoint
 
 
-class Doorkeeper:
+class Authenticator:
     """Lets only listed games through CURVE's handshake, by ZeroMQ's authentication protocol."""
 
     def __init__(self, guarded: "zmq.Socket[bytes]", secret: bytes, allowed: set[bytes]) -> None:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from cohelm_models.errors import CohelmError, describe_faults
 from cohelm_models.task import Task
-from cohelm_service.link.keys import Doorkeeper, public_key
+from cohelm_service.link.keys import Authenticator, public_key
 from cohelm_service.link.protocol import (
     DEFAULT_ADDRESS,
     GAME_MESSAGE,
@@ -58,14 +58,14 @@ class GameLink:
         """With a `secret` key the link is encrypted, and open only to the `allowed` keys."""
         check_address(address, is_guarded=bool(secret and allowed))
         self._task = task
-        # A context has room for one doorkeeper.
+        # A context has room for one authenticator.
         self._context = zmq.Context()
         self._socket: zmq.Socket[bytes] = self._context.socket(zmq.ROUTER)
         self._socket.set(zmq.ROUTER_MANDATORY, 1)
         self._socket.set(zmq.ROUTER_HANDOVER, 1)
         self._socket.set(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
         keys = set(map(bytes.fromhex, allowed))
-        self.doorkeeper = Doorkeeper(self._socket, secret, keys) if secret else None
+        self.authenticator = Authenticator(self._socket, secret, keys) if secret else None
         try:
             self._socket.bind(address)
         except zmq.ZMQError as error:
@@ -117,8 +117,8 @@ class GameLink:
 
     def poll(self) -> list[Ack | End]:
         """Answer the game, and return what it has reported."""
-        if self.doorkeeper:
-            self.doorkeeper.answer()
+        if self.authenticator:
+            self.authenticator.answer()
         reports = []
         for _ in range(_MESSAGES_A_POLL):
             if not has_message(self._socket):

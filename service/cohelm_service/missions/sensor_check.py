@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from cohelm_models.signals.inputs import roles, sensor_roles
 from cohelm_service.checking import verdicts
+from cohelm_service.checking.excerpt import Excerpt
 from cohelm_service.checking.findings import Check, Flow, GazeView, HeartView, SensorCheck
-from cohelm_service.checking.glimpse import Glimpse
 from cohelm_service.checking.signals import Signal
 from cohelm_service.link.protocol import Phase
 from cohelm_service.missions.daemon import Daemon
@@ -17,7 +17,7 @@ from cohelm_service.missions.station import Station
 class _Snapshot(NamedTuple):
     phase: Phase
     busy_s: float
-    glimpses: dict[str, Glimpse]
+    excerpts: dict[str, Excerpt]
     faults: dict[str, str]
     game: str | None
 
@@ -36,18 +36,18 @@ def check_sensors(daemon: Daemon, without: Collection[str] = ()) -> SensorCheck:
     checks: list[Check] = []
     views = []
     for role in roles(task):
-        glimpse, fault = now.glimpses.get(role), now.faults.get(role)
+        excerpt, fault = now.excerpts.get(role), now.faults.get(role)
         if role not in sensor_roles(task):
-            checks.append(verdicts.game_stream(role, glimpse, fault, playing_s))
+            checks.append(verdicts.game_stream(role, excerpt, fault, playing_s))
             continue
         signal = None
-        if glimpse and glimpse.source.device and glimpse.covered_s > 0:
-            signal = Signal(task, glimpse.source.device, glimpse)
+        if excerpt and excerpt.source.device and excerpt.covered_s > 0:
+            signal = Signal(task, excerpt.source.device, excerpt)
             # The last trace of a sensor that has stopped would look like a healthy one.
-            if glimpse.silent_s <= verdicts.SILENT_AFTER_S:
+            if excerpt.silent_s <= verdicts.SILENT_AFTER_S:
                 views.append(signal.view)
         if role not in without:
-            stream = verdicts.sensor_stream(role, glimpse, fault, busy_s)
+            stream = verdicts.sensor_stream(role, excerpt, fault, busy_s)
             checks += [stream, verdicts.sensor_signal(stream, signal)]
     free_mb = shutil.disk_usage(daemon.folder).free / 1e6
     checks += [verdicts.game_link(now.game, daemon.link_address), verdicts.disk(free_mb)]
@@ -55,7 +55,7 @@ def check_sensors(daemon: Daemon, without: Collection[str] = ()) -> SensorCheck:
         ok=all(check.verdict != "fail" for check in checks),
         checks=checks,
         streams=[
-            now.glimpses[role].flow if role in now.glimpses else Flow(role=role)
+            now.excerpts[role].flow if role in now.excerpts else Flow(role=role)
             for role in roles(task)
         ],
         heart=next((view for view in views if isinstance(view, HeartView)), None),
@@ -69,7 +69,7 @@ def _snapshot(station: Station) -> _Snapshot:
     return _Snapshot(
         station.phase,
         station.busy_s,
-        {role: Glimpse.of(inlet) for role, inlet in station.inlets.items()},
+        {role: Excerpt.of(inlet) for role, inlet in station.inlets.items()},
         station.discovery.survey.faults,
         (link.game_name or "") if link.connected else None,
     )

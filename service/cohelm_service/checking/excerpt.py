@@ -23,7 +23,7 @@ _SHORTEST_GAP_SAMPLES = 2.5
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class Excerpt:
     source: Input
     chunks: tuple[Chunk, ...]
     received: int
