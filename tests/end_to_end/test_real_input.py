@@ -1,19 +1,26 @@
 """A real mission and real ECG, played into LSL outlets, under a daemon in another process."""
 
+import json
 import secrets
 from dataclasses import replace
+from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from cohelm_models.signals.sources import StreamDescription
 from cohelm_offline.importing.reading import read_recording
 from cohelm_offline.replaying import replay
+from cohelm_offline.training.thesis import recipe
+from cohelm_offline.training.thesis.tuning import Tuning
 from cohelm_service import GameClient
+from cohelm_service.cli.main import app
 from cohelm_service.streams.lsl import local_clock_s, lsl
 from cohelm_service.streams.outlet import Outlet
-from tests.processes import replayed, result_of, serving, started, wait_until
+from tests.processes import replayed, serving, started, wait_until
 
 RECORD = "missions/records/record_m0627.txt"
 WINDOWS = 20
@@ -24,7 +31,11 @@ REST_S = 60
 def real_bundle(real_data, tmp_path_factory):
     out = tmp_path_factory.mktemp("real") / "bundle"
     table = real_data / "missions/windows.csv"
-    trained = result_of("train", table, "--recipe=thesis", "--out", out, "--models=200")
+    # The full search for the forests' settings takes half a minute, and has tests of its own.
+    brief = partial(recipe.train, tuning=Tuning(2, splits=2, trial_trees=5, trees=30))
+    options = "--recipe=thesis", f"--out={out}", "--models=50", "--jobs=1", "--json"
+    with patch.object(recipe, "train", brief):
+        trained = json.loads(CliRunner().invoke(app, ["train", str(table), *options]).stdout)
     assert set(trained["policies"]) >= {"random", "manual", "auto", "pomdp-0.98"}
     assert any("grouped by mission" in note for note in trained["notes"])
     return out
