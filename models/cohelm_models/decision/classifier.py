@@ -72,7 +72,7 @@ class Classifier:
         rows = np.array(rows, dtype=float, order="C")
         if rows.ndim != 2 or rows.shape[1] != len(self.features):
             raise CohelmError(f"Rows of {len(self.features)} features cannot be {rows.shape}.")
-        evidence, observations = np.full(len(rows), np.nan), np.full(len(rows), UNMEASURED)
+        evidence, observations = np.empty(len(rows)), np.empty(len(rows), np.int64)
         trees = self.roots, self.columns, self.thresholds, self.jumps, self.votes
         _walk(*trees, self.cuts, rows, evidence, observations)
         return evidence, observations
@@ -95,6 +95,7 @@ def _walk(
         for column in range(rows.shape[1]):
             measured &= np.isfinite(rows[row, column])
         if not measured:
+            evidence[row], observations[row] = np.nan, UNMEASURED
             continue
         # Every tree steps in turn, so that waits for memory overlap: a live forest is out of cache.
         nodes, is_walking = roots.copy(), True
