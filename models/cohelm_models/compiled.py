@@ -23,7 +23,9 @@ def inlined(function: _Function) -> _Function:
 
 
 def _compiled(function: _Function, **options: str) -> _Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # No kernel is called from C, and a wrapper for that takes time to compile.
+    jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    dispatcher = jit(function)
     # With no folder to write in, every run compiles. NUMBA_DISABLE_JIT leaves a plain function.
     with suppress(RuntimeError, AttributeError):
         dispatcher.enable_caching()

@@ -1,6 +1,6 @@
 """Which inputs move a bundle's evidence in each situation: SHAP values, summed up over windows."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from cohelm_models.decision.chance import seeds_of
 from cohelm_models.decision.drivers import shap_values
 from cohelm_models.decision.inputs import DerivedInputs
 from cohelm_models.errors import CohelmError
-from cohelm_models.windows import WindowTable
+
+if TYPE_CHECKING:
+    from cohelm_models.windows import WindowTable
 
 Influences = dict[str, dict[str, Influence]]
 
@@ -20,7 +22,7 @@ WINDOWS = 150
 
 
 def influences_on(
-    bundle: Bundle, table: WindowTable, windows: int = WINDOWS, seed: int = 0
+    bundle: Bundle, table: "WindowTable", windows: int = WINDOWS, seed: int = 0
 ) -> Influences:
     """By situation, the weightiest input first, over at most so many fully measured `windows`.
 
@@ -67,7 +69,7 @@ def _check_has_classifiers(bundle: Bundle) -> None:
         )
 
 
-def _check_explainable(bundle: Bundle, table: WindowTable) -> None:
+def _check_explainable(bundle: Bundle, table: "WindowTable") -> None:
     _check_has_classifiers(bundle)
     read = DerivedInputs(bundle.task).measured_for(bundle.observers[0].features)
     if lacking := [name for name in (*bundle.task.settings, *read) if name not in table.frame]:
@@ -79,7 +81,7 @@ def _check_explainable(bundle: Bundle, table: WindowTable) -> None:
         raise CohelmError("The table has other actions than the bundle. Read it with its task.")
 
 
-def _inputs_at(table: WindowTable, derived: DerivedInputs, rows: Ints) -> list[dict[str, float]]:
+def _inputs_at(table: "WindowTable", derived: DerivedInputs, rows: Ints) -> list[dict[str, float]]:
     features, windows = table.frame[list(table.features)], table.frame["window"].to_numpy()
     missions = table.frame["mission"].to_numpy()
     # A mission's first window is its own predecessor: no gauge has moved yet.

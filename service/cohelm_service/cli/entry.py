@@ -1,6 +1,7 @@
 """Where the command starts, so that it stops cleanly from its first import on."""
 
 import _thread
+import gc
 import signal
 import sys
 import threading
@@ -9,6 +10,8 @@ import time
 _STOPS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 _GRACE_S = 5.0
 _INTERRUPTED_STATUS = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Imports and compilation make little garbage, and at Python's 700 spend long in looking for it."""
 
 
 class _Stopping:
@@ -40,6 +43,7 @@ class _Stopping:
 
 
 def run() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     stopping = _Stopping()
     try:
         stopping.listen()
@@ -53,3 +57,6 @@ def run() -> None:
         sys.exit(_INTERRUPTED_STATUS)
     finally:
         stopping.asked_at = time.monotonic()  # Only the interpreter's own tidying is left.
+        # That would walk all of Numba's and SciPy's objects several times, for a third of a second.
+        gc.collect()
+        gc.freeze()

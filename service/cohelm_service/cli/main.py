@@ -32,12 +32,17 @@ from cohelm_service.cli import (
 )
 from cohelm_service.cli.output import say
 
+# Left unset, a group's --help makes Typer import pydantic, which doubles the wait for any help.
+_NO_HELP = {"help": False}
+_DEFAULTS = _NO_HELP | dict.fromkeys(("bundle", "explain", "study"), _NO_HELP)
+
 app = typer.Typer(
     help="Decide who holds the helm of a human-robot team.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"default_map": _DEFAULTS},
 )
 app.command()(demo.demo)
 app.command()(serve.serve)

@@ -50,6 +50,7 @@ def serve(
     with suppress(KeyboardInterrupt), running_service(data, lab, bundle, study, amend) as service:
         # Or each full collection would walk a large study's records, and hold up a decision.
         gc.freeze()
+        gc.set_threshold(700)  # Python's own: from here on, short pauses matter more than few.
         daemon = service.daemon
         if daemon.catalog.default and daemon.catalog.default.bundle.simulated:
             say(f"The bundle {bundle} was trained on simulated players.")
