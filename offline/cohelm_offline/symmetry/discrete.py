@@ -1,7 +1,7 @@
 """Whether a transformation is a symmetry of a discrete batch: Algorithm 5, and a test beside it."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -66,23 +66,24 @@ def find_images(batch: Batch, transformation: Transformation, cells: Ints) -> In
     if isinstance(transformation, Mapping):
         transformation = transformation.on_labels(states, actions)
 
-    @cache
-    def index(kind: str, given: str) -> int:
-        known = actions if kind == "action" else states
-        label = given if given in known else tidy_label(given)
-        check_label(kind, label, known)
-        return known.index(label)
-
-    triples = np.column_stack(np.unravel_index(cells, shape)).tolist()
-    for at, (a, s, t) in enumerate(triples):
+    state_at = cache(partial(_place_of, "state", states))
+    action_at = cache(partial(_place_of, "action", actions))
+    found = []
+    for a, s, t in zip(*(axis.tolist() for axis in np.unravel_index(cells, shape)), strict=True):
         try:
-            image = image_under(transformation, states[s], actions[a], states[t])
-            first, taken, last = map(str, image)
-            triples[at] = index("action", taken), index("state", first), index("state", last)
+            first, taken, last = image_under(transformation, states[s], actions[a], states[t])
+            a, s, t = action_at(str(taken)), state_at(str(first)), state_at(str(last))
         except CohelmError:
             if batch.counts[a, s, t]:
                 raise
-    return np.asarray(np.ravel_multi_index(tuple(np.transpose(triples)), shape))
+        found.append((a * len(states) + s) * len(states) + t)
+    return np.array(found, np.int64)
+
+
+def _place_of(kind: str, known: tuple[str, ...], given: str) -> int:
+    label = given if given in known else tidy_label(given)
+    check_label(kind, label, known)
+    return known.index(label)
 
 
 def _confidence(counts: Floats, cells: Ints, images: Ints) -> float:

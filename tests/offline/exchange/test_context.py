@@ -16,7 +16,7 @@ from cohelm_service.cli import bundles, models
 from tests.offline.training.trained import small_bundle
 
 pytest.importorskip("pomdp_py")
-from cohelm_offline.exchange.agents import BundlePlanner, draw_states, to_agent
+from cohelm_offline.exchange.agents import BundlePlanner, ExactBeliefPlanner, draw_states, to_agent
 from cohelm_offline.exchange.pomcp import play
 
 app = typer.Typer()
@@ -31,12 +31,21 @@ def say(command):
 @pytest.mark.parametrize(
     ("policy", "patience"), [("adaptive-risk", 99), ("mdp", 99), ("adaptive", 1)]
 )
-def test_episodes_in_pomdp_py_score_as_ours_do(policy, patience):
+def test_episodes_in_pomdp_py_score_as_ours_do(monkeypatch, policy, patience):
+    # Here the planner never reads the agent's exact belief, which takes most of the time to keep.
+    monkeypatch.setattr(ExactBeliefPlanner, "update", lambda *_: None)
     bundle = small_bundle()
     bundle = replace(bundle, guard=bundle.guard.model_copy(update={"patience": patience}))
     theirs = play(bundle, BundlePlanner(bundle, policy), episodes=300)
     ours = evaluate(bundle, policy, 20_000)[policy]
     assert theirs.mean() == pytest.approx(ours.mean(), abs=3.5 * ours.std() / 300**0.5)
+
+
+def test_keeping_the_exact_belief_changes_no_score(monkeypatch):
+    bundle = small_bundle()
+    kept = play(bundle, BundlePlanner(bundle, "adaptive"), episodes=10)
+    monkeypatch.setattr(ExactBeliefPlanner, "update", lambda *_: None)
+    assert play(bundle, BundlePlanner(bundle, "adaptive"), episodes=10).tolist() == kept.tolist()
 
 
 def test_the_agents_probabilities_are_those_of_its_draws():

@@ -63,7 +63,8 @@ def brute_force(pomdp, discount, belief, depth):
 def simulate(pomdp, discount, solution, episodes, seed=0):
     """The policy's mean discounted return and its standard error."""
     rng = np.random.default_rng(seed)
-    transition, observation = pomdp.transition, pomdp.observation
+    is_large, observation = len(pomdp.states) > 100, pomdp.observation
+    transition = pomdp.by_action(pomdp.transition_rows) if is_large else pomdp.transition
     beliefs, returns = np.tile(pomdp.start, (episodes, 1)), np.zeros(episodes)
     for step in range(int(np.log(1e-4) / np.log(discount))):
         chosen = solution.actions[(beliefs @ solution.vectors.T).argmax(axis=1)]

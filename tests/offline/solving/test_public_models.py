@@ -29,6 +29,11 @@ def thesis(real_data):
     return read_pomdp(real_data / "pomdp/firefighter_0.98.pomdp")[0]
 
 
+@pytest.fixture(scope="module")
+def solution(thesis):
+    return solve(thesis, 0.98)
+
+
 def beliefs_in(pomdp, situation, performant):
     beliefs = np.zeros((len(performant), len(pomdp.states)))
     beliefs[:, pomdp.states.index(situation.format("np"))] = 1 - performant
@@ -67,19 +72,18 @@ def switches(pomdp, situation, vectors, actions):
     return [pomdp.actions[action] for action in chosen[first]], GRID[first]
 
 
-def test_the_thesis_policy_has_its_known_thresholds(thesis):
-    solution = solve(thesis, 0.98)
+def test_the_thesis_policy_has_its_known_thresholds(thesis, solution):
     actions, thresholds = switches(thesis, "m_{}_on", solution.vectors, solution.actions)
     assert actions == ["auto_on", "auto_off", "manual_on"]
     assert thresholds == pytest.approx([0, 0.37, 0.42], abs=0.01)
 
 
 @pytest.mark.parametrize("situation", ["m_{}_on", "m_{}_off", "a_{}_on", "a_{}_off"])
-def test_the_thesis_policy_matches_sarsops_at_any_belief(real_data, thesis, situation):
+def test_the_thesis_policy_matches_sarsops_at_any_belief(real_data, thesis, solution, situation):
     written = list(ElementTree.parse(real_data / "pomdp/firefighter_0.98.policy").iter("Vector"))
     vectors = np.array([vector.text.split() for vector in written], dtype=float)
     actions = np.array([int(vector.get("action")) for vector in written])
-    ours, beliefs = solve(thesis, 0.98), beliefs_in(thesis, situation, GRID)
+    ours, beliefs = solution, beliefs_in(thesis, situation, GRID)
     assert (
         (beliefs @ ours.vectors.T).max(axis=1) >= (beliefs @ vectors.T).max(axis=1) - 1e-3
     ).all()

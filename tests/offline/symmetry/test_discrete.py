@@ -48,12 +48,13 @@ def test_walls_fool_the_confidence_but_not_the_test():
         assert (verdict.accepted, verdict.equivalence.finding) == (False, "different")
 
 
-@pytest.mark.parametrize("name", TRUE)
-def test_a_true_symmetry_improves_the_policy_of_a_small_batch(name):
+def test_a_true_symmetry_improves_the_policy_of_a_small_batch():
     grid = Grid(1)
     batches = [grid.collect(1_000, seed) for seed in range(4)]
-    gains = [grid.value_of(augment(b, [TRANSFORMATIONS[name]])) - grid.value_of(b) for b in batches]
-    assert np.mean(gains) > 0.1
+    plain = np.mean([grid.value_of(batch) for batch in batches])
+    for name in TRUE:
+        values = [grid.value_of(augment(batch, [TRANSFORMATIONS[name]])) for batch in batches]
+        assert np.mean(values) > plain + 0.1, name
 
 
 def test_the_confidence_is_that_of_the_thesis_s_example():
