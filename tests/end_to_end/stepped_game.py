@@ -1,6 +1,7 @@
 """A simulated game in the test's own process."""
 
 from cohelm_models.task import firefighter_task
+from cohelm_service import GameClient
 from cohelm_service.game.simulated import SimulatedGame
 from cohelm_service.game.source import Broadcast
 from tests.processes import wait_until
@@ -11,13 +12,20 @@ TASK = firefighter_task()
 class SteppedGame:
     """Real LSL and ZeroMQ, and a clock that moves only when the test says so."""
 
-    def __init__(self, served, link):
-        self.served, self.link = served, link
+    def __init__(self, served):
+        self.served, self.link = served, GameClient(served.link)
         self.game = SimulatedGame(seed=1, population="lab")
         self.broadcast = Broadcast(self.game.streams, TASK)
         served.wait_for_streams("heart", "gaze", "nodejsFloat", "nodejsString")
         self.broadcast.wait_for_readers()
-        self.command = wait_until(lambda: link.poll(1))
+        self.command = wait_until(lambda: self.link.poll(1))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.link.close()
+        del self.broadcast  # Now, or the next test's daemon would find these streams too.
 
     def rest(self):
         """Through a rest that has been asked for."""

@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from cohelm_models.bundle import load_bundle
-from cohelm_service import GameClient
 from tests.end_to_end.pages import Console
 from tests.end_to_end.stepped_game import SteppedGame
 from tests.processes import result_of, serving
@@ -23,8 +22,7 @@ def test_an_operator_runs_a_mission_with_no_study_and_then_begins_one(page, tmp_
         page.click("#start")
         expect(page.locator("#refusal")).to_contain_text("no heart stream")
 
-        with GameClient(served.link) as link:
-            game = SteppedGame(served, link)
+        with SteppedGame(served) as game:
             expect(page.locator("#streams")).not_to_contain_text("not found")
             expect(page.locator("#badges")).to_contain_text("Simulated streams")
             page.click("#take-baseline")

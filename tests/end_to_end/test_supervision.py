@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from playwright.sync_api import expect
 
 from cohelm_offline.replaying import replay
-from cohelm_service import GameClient
 from tests.end_to_end.pages import Console
 from tests.end_to_end.stepped_game import SteppedGame
 from tests.processes import serving
@@ -19,9 +18,9 @@ def supervised_lab(folder):
     (folder / "lab.toml").write_text(EAGER)
     with (
         serving(folder / "data", "--bundle=demo", "--config", folder / "lab.toml") as served,
-        GameClient(served.link) as link,
+        SteppedGame(served) as game,
     ):
-        yield served, SteppedGame(served, link)
+        yield served, game
 
 
 def test_one_question_is_answered_and_another_expires(page, tmp_path):
