@@ -72,9 +72,9 @@ def test_however_it_is_cut_short_nothing_is_left(daemon, cause):
     assert not list(daemon.folder.glob(".training-*"))
 
 
-def test_a_finished_bundle_goes_on_the_shelf_and_keeps_its_name(daemon, monkeypatch):
+def test_a_finished_bundle_is_listed_and_keeps_its_name(daemon, monkeypatch):
     def copy_one(_, order):
-        shutil.copytree(BUILTIN_FOLDER / "thesis", order.workshop / "bundle")
+        shutil.copytree(BUILTIN_FOLDER / "thesis", order.work_folder / "bundle")
 
     monkeypatch.setattr(Trainer, "_work", copy_one)
     trainer = Trainer(daemon)
