@@ -26,13 +26,14 @@ def features(
     """Show which inputs move a bundle's evidence in each situation, by their SHAP values."""
     from cohelm_models.bundle import load_bundle
     from cohelm_models.formats.files import replacing
-    from cohelm_models.windows.reading import read_windows
     from cohelm_offline.explaining.features import influences_on, stored_influences
 
     check_page(out, overwrite)
     loaded = load_bundle(bundle)
     origin, simulated = "the training missions", loaded.simulated
     if data:
+        from cohelm_models.windows.reading import read_windows
+
         table = read_windows(data, loaded.task)
         found = influences_on(loaded, table, windows, seed)
         origin, simulated = data.name, simulated or table.simulated
