@@ -6,17 +6,14 @@ most noise, finds beats that noise hid from the detector, and times each to a fr
 """
 
 import numpy as np
-from scipy.signal import butter
-
-# The public detect_heartbeats spends 0.4 ms a call on setting up its filter, which is more than
-# everything here takes. A test holds this stage of it to the public function's results.
-from sleepecg._heartbeat_detection import _squared_moving_integration, _thresholding
 
 from cohelm_models.arrays import Bools, Floats, Ints
 from cohelm_models.compiled import kernel
+from cohelm_models.signals.band_pass import butterworth_sections
 from cohelm_models.signals.ecg_cleaning import clean_ecg
 from cohelm_models.signals.heart import NO_INTERVALS, Intervals
 from cohelm_models.signals.medians import median
+from cohelm_models.signals.pan_tompkins import squared_moving_integration, thresholding
 from cohelm_models.signals.qrs import REFRACTORY_S, commonest_shape, match_shape
 from cohelm_models.signals.rhythm import normal_intervals
 
@@ -42,7 +39,7 @@ class BeatFinder:
     def __init__(self, rate_hz: float) -> None:
         self._block = max(1, int(rate_hz / MIN_WORKING_RATE_HZ))
         self._rate_hz = rate_hz / self._block
-        self._sections = butter(2, BAND_HZ, "bandpass", output="sos", fs=self._rate_hz)
+        self._sections = butterworth_sections(BAND_HZ, self._rate_hz)
 
     def intervals(self, ecg: Floats, times_s: Floats, lost: Bools) -> Intervals:
         """The intervals in `ecg`. `lost` marks each sample that follows a loss."""
@@ -60,8 +57,8 @@ def propose_beats(filtered: Floats, rate_hz: float) -> Ints:
     # Its table of intervals is too short when beats fill the signal, as in noise; silence at the
     # end makes room.
     padded, slope = _pad_and_differentiate(filtered, int(3 * REFRACTORY_S * rate_hz))
-    energy = _squared_moving_integration(slope, int(INTEGRATION_S * rate_hz))
-    is_peak = _thresholding(padded, energy, rate_hz)
+    energy = squared_moving_integration(slope, int(INTEGRATION_S * rate_hz))
+    is_peak = thresholding(padded, energy, rate_hz)
     return _climb_to_beats(is_peak, filtered, int(REFRACTORY_S * rate_hz))
 
 

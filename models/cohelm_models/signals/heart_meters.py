@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from cohelm_models.arrays import Floats
+from cohelm_models.signals.beats import BeatFinder
 from cohelm_models.signals.heart import NO_INTERVALS, Intervals, heart_measures
 from cohelm_models.signals.rhythm import SHORTEST_RR_S, normal_intervals
 from cohelm_models.signals.samples import EDGE_TOLERANCE_S, Samples, as_table
@@ -56,9 +57,6 @@ class EcgMeter(HeartMeter):
     JITTER_S = 0.05
 
     def __init__(self, channel: int, rate_hz: float) -> None:
-        # Imported here because sleepecg takes over a second to load.
-        from cohelm_models.signals.beats import BeatFinder
-
         super().__init__(channel)
         self._rate_hz = float(rate_hz)
         self._finder = BeatFinder(rate_hz)

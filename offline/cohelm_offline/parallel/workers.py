@@ -6,9 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, TypeAlias, TypeVar
 
-from joblib import Parallel, delayed
-from joblib.externals.loky import get_reusable_executor
-
 from cohelm_models.errors import CohelmError
 from cohelm_offline.parallel.cluster import Cluster, connect
 
@@ -41,6 +38,8 @@ class Workers:
         prefer: Literal["threads", "processes"] = "threads",
     ) -> Iterator[_Result]:
         """Each part's result, in order. Threads suit kernels, which release the GIL."""
+        from joblib import Parallel, delayed
+
         report = self.progress or (lambda stage, done, total: None)
         report(stage, 0, len(parts))
         jobs = self.jobs
@@ -56,6 +55,8 @@ class Workers:
     def dismiss_processes(self) -> None:
         """Free their memory after the last stage that prefers them. joblib would keep them idle."""
         if self.jobs != 1 and not self.cluster:
+            from joblib.externals.loky import get_reusable_executor
+
             get_reusable_executor(reuse=True).shutdown()
 
 

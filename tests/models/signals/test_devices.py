@@ -133,6 +133,7 @@ def test_a_device_that_does_not_fit_its_stream_says_why(channel, rate_hz, compla
         open_meter(recognise(stream, [own]), stream, rigs.TASK)
 
 
-def test_sleepecg_waits_until_an_ecg_is_opened():
-    code = "import sys, cohelm_models.signals.devices; print('sleepecg' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+def test_the_heart_meters_need_no_package_that_is_slow_to_import():
+    code = "import sys, cohelm_models.signals.heart_meters; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sleepecg", "scipy.signal", "scipy.stats"} & set(loaded)
