@@ -17,13 +17,17 @@ class Feature:
     line: str
     """What follows `cohelm`. Names in braces, here and in `amount`, are those of `Inputs`."""
     amount: str = ""
-    """Empty if the work has only one size."""
+    """With no name in it, the work has only one size."""
     python: Callable | None = None
     """Takes the inputs, and a path that is free to write."""
     ready_on: str | None = None
     """For a command that serves: the stream on which it says that it is ready."""
     compiles: bool = True
     """False where cold is the same as warm, or as another feature's cold."""
+
+    @property
+    def has_sizes(self):
+        return "{" in self.amount
 
     @property
     def is_real(self):
@@ -106,7 +110,7 @@ FEATURES = [
         compiles=False,
     ),
     _simulate("random"),
-    _simulate("personal", "", people="4"),
+    _simulate("personal", "16 missions", people="4"),
     _replay("adaptive"),
     _replay("supervised"),
     Feature(
@@ -118,6 +122,7 @@ FEATURES = [
     Feature(
         "train thesis",
         "train {table} --recipe thesis --models 100 --out out --seed {seed}",
+        "the first size, 100 models",
         compiles=False,
     ),
     Feature(
@@ -139,9 +144,11 @@ FEATURES = [
     ),
     Feature(
         "explain team",
-        "explain team --policy adaptive --simulations {simulations} --seed {seed}",
-        _SIMULATIONS,
-        lambda x, out: _attribute(explaining.team_game(policy="adaptive"), x),
+        "explain team --policy adaptive --simulations {players} --seed {seed}",
+        "{players} simulations",
+        lambda x, out: explaining.attribute(
+            explaining.team_game(policy="adaptive"), simulations=x.players, seed=x.seed
+        ),
         compiles=False,
     ),
     Feature(

@@ -43,12 +43,14 @@ class Size:
     situations: int
     models: int
     learners: int
+    players: int
+    """For `explain team`, where ten times its default would take five minutes."""
 
 
 SIZES = {
-    "small": Size(4, 600, 1, 1_000, 1_000, 8, 2, 10, 1),
-    "usual": Size(24, 600, 10, 10_000, 100_000, 72, 4, 40, 5),
-    "tenfold": Size(240, 30, 100, 100_000, 1_000_000, 720, 40, 400, 50),
+    "small": Size(4, 600, 1, 1_000, 1_000, 8, 2, 10, 1, 2),
+    "usual": Size(24, 600, 10, 10_000, 100_000, 72, 4, 40, 5, 72),
+    "tenfold": Size(240, 30, 100, 100_000, 1_000_000, 720, 40, 400, 50, 20),
 }
 
 

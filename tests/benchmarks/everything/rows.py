@@ -36,8 +36,8 @@ def feature_rows(feature, sizes, temperatures):
     """Compiling takes as long for any input, so only the first size is run cold."""
     is_cold = "cold" in temperatures and feature.compiles
     with _new_cache() if is_cold else nullcontext() as in_new_cache:
-        for inputs in sizes if feature.amount else sizes[:1]:
-            row = Row(feature.name, inputs.size * bool(feature.amount))
+        for inputs in sizes if feature.has_sizes else sizes[:1]:
+            row = Row(feature.name, inputs.size * feature.has_sizes)
             row.amount = feature.amount.format_map(inputs)
             arguments = [word.format_map(inputs) for word in feature.line.split()]
             run = partial(_time_line, arguments, feature.ready_on, inputs)
