@@ -59,9 +59,9 @@ def _simulate(policy, amount=_MISSIONS, people="{people}"):
 def _replay(policy):
     return Feature(
         f"replay {policy}",
-        f"replay {{table}} --bundle {{bundle}} --policy {policy} --out out.csv",
-        f"{_MISSIONS}, {_MODELS}",
-        lambda x, out: offline.replay(x.table, x.bundle, policy, notify=_ignore).to_csv(out),
+        f"replay {{table}} --bundle demo --policy {policy} --out out.csv",
+        _MISSIONS,
+        lambda x, out: offline.replay(x.table, "demo", policy, notify=_ignore).to_csv(out),
         compiles=policy == "adaptive",
     )
 
@@ -123,7 +123,6 @@ FEATURES = [
         "train thesis",
         "train {table} --recipe thesis --models 100 --out out --seed {seed}",
         "the first size, 100 models",
-        compiles=False,
     ),
     Feature(
         "evaluate",
