@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import ks_2samp
 
+from cohelm_models.firefighter.players.participant import Participant
 from cohelm_models.firefighter.players.population import POPULATIONS
+from cohelm_models.task import firefighter_task
 from cohelm_offline.simulating import simulate
 
+ACTIONS = firefighter_task().actions
 LAB_MEAN_SCORES = {"random": (17, 23), "auto-on": (23.6, 27.6), "manual-on": (20.7, 24.7)}
 """Around Tables 6.1 and 6.12 of Angelotti 2023."""
 
@@ -27,10 +30,21 @@ def scores(frame):
     return frame.groupby("mission")["fires"].sum().to_numpy()
 
 
+def fixed_policy_scores(action, people, seed):
+    """Those that `simulate` gives, without the features that take most of its time."""
+    played = [Participant(seed, POPULATIONS["lab"], person) for person in range(people)]
+    for participant in played:
+        participant.start_mission()
+        participant.play(600, ACTIONS[action])
+    return np.array([participant.log["score"][9::10][-1] for participant in played])
+
+
 def lab_scores(people, seed):
     """One simulated mission a person under each policy."""
     return {
-        policy: scores(simulate(policy, people=people, missions=1, seed=seed).frame)
+        policy: fixed_policy_scores(policy, people, seed)
+        if policy in ACTIONS
+        else scores(simulate(policy, people=people, missions=1, seed=seed).frame)
         for policy in LAB_MEAN_SCORES
     }
 

@@ -5,7 +5,14 @@ from cohelm_models.firefighter.players.participant import Participant
 from cohelm_models.firefighter.players.population import POPULATIONS, SPANS, Population, Span
 from cohelm_models.firefighter.tokens import REMOVE_ALARM
 from cohelm_models.task import firefighter_task
-from tests.models.firefighter.fidelity import crowd_figures, lab_figures, lab_scores
+from cohelm_offline.simulating import simulate
+from tests.models.firefighter.fidelity import (
+    crowd_figures,
+    fixed_policy_scores,
+    lab_figures,
+    lab_scores,
+    scores,
+)
 
 ACTIONS = firefighter_task().actions
 LAB = POPULATIONS["lab"]
@@ -21,6 +28,12 @@ def played(action, person, population=LAB):
 def test_the_lab_scores_like_the_thesiss():
     figures = lab_figures(lab_scores(people=400, seed=2), seed=2)
     assert [figure for figure in figures if not figure.met] == []
+
+
+def test_the_short_way_to_a_fixed_policys_scores_gives_those_of_simulate():
+    for action in ("auto-on", "manual-on"):
+        table = simulate(action, people=12, missions=1, seed=2)
+        np.testing.assert_equal(fixed_policy_scores(action, 12, seed=2), scores(table.frame))
 
 
 def test_the_crowd_plays_like_the_real_one(real_data):
