@@ -1,7 +1,6 @@
 """The controller's one step, from a window's features to the next window's action."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -157,18 +156,6 @@ class Controller:
             if self.is_adaptive and self._is_blind and not is_told:
                 return self._fall_back(seen, self._tracker.is_doubtful)
         return self._decision(*self._choose(situation, window), seen)
-
-    def preview(
-        self, window: int, applied: Mapping[str, str], features: Mapping[str, float]
-    ) -> Decision:
-        """What `step` would decide. Nothing changes, since a step replaces the arrays that the
-        tracker holds and never writes into them."""
-        fork = copy(self)
-        fork._tracker = tracker = copy(self._tracker)
-        if self._personal and isinstance(tracker, ParticleTracker):
-            fork._rules = fork._personal = copy(self._personal)
-            fork._personal.particles = tracker
-        return fork.step(window, applied, features)
 
     def ask(self) -> Question | None:
         """What to ask the operator before the next step. Call it after each, once the game has

@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -122,19 +121,7 @@ class WindowCutter:
 
     def cut(self) -> Window:
         """Close the window that is due, with whatever has arrived."""
-        return self._close(*self._edges())
-
-    def preview(self) -> Window:
-        """About what the next window will be, once the game has been heard. Nothing changes."""
-        fork = copy(self)
-        fork._live = self._live.copy()
-        fork._games = {role: track.fork() for role, track in self._games.items()}
-        fork._clock = fork._games[self._clock_role]
-        forks = ((role, track.fork()) for role, track in self._sensors.items())
-        fork._sensors = {role: track for role, track in forks if track}
-        return fork._close(self._forecast_s - self._task.window_s, self._forecast_s)
-
-    def _close(self, start_s: float, end_s: float) -> Window:
+        start_s, end_s = self._edges()
         # A stream that missed this window holds up no other until it delivers again.
         self._live.difference_update(self._lagging(start_s, end_s))
 

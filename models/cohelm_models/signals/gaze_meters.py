@@ -2,9 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from copy import copy
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -82,12 +80,6 @@ class GazeMeter(ABC):
         good = quality >= MIN_QUALITY
         values = {name: column.item() if good else math.nan for name, column in measures.items()}
         return values | {"gaze_quality": min(quality, 1.0)}
-
-    def fork(self) -> Self:
-        """A meter that can measure what this one holds, and leaves it as it is."""
-        fork = copy(self)
-        fork._samples = self._samples.fork()
-        return fork
 
     def _join_up(self, starts_s: Floats, edge_s: float) -> Floats:
         """Starts by which the fixation across the edge is counted exactly once."""

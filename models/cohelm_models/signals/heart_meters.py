@@ -1,8 +1,6 @@
 """Meters for the heart: from raw ECG, or from the intervals that a device has found itself."""
 
 from abc import ABC, abstractmethod
-from copy import copy
-from typing import Self
 
 import numpy as np
 
@@ -41,12 +39,6 @@ class HeartMeter(ABC):
         )
         measures = heart_measures(self.last_intervals, edges_s)
         return {name: column.item() for name, column in measures.items()}
-
-    def fork(self) -> Self:
-        """A meter that can measure what this one holds, and leaves it as it is."""
-        fork = copy(self)
-        fork._samples = self._samples.fork()
-        return fork
 
     @abstractmethod
     def _intervals(self, stamps: Floats, values: Floats) -> Intervals: ...

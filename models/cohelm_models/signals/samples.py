@@ -1,9 +1,7 @@
 """One stream's samples, kept until the windows that need them have been measured."""
 
 from collections import deque
-from copy import copy
 from itertools import chain, pairwise
-from typing import Self
 
 import numpy as np
 
@@ -78,12 +76,6 @@ class Samples:
         self._run_starts[0] = max(first, low - 1)
         wanted = slice(low, high if high > inside else low)
         return self._stamps[wanted], self._values[wanted]
-
-    def fork(self) -> Self:
-        """The same samples, to take from without this one forgetting any. Add none to it."""
-        fork = copy(self)
-        fork._run_starts = self._run_starts.copy()
-        return fork
 
     def _run_for(self, start_s: float, end_s: float) -> int:
         """The earliest run that reaches into the window, or else the earliest that is not over."""

@@ -3,8 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from copy import copy
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,14 +39,6 @@ class SensorTrack:
     def has_passed(self, time_s: float) -> bool:
         """Whether the next sample can only be later than this."""
         return self.newest_s + self.period_s > time_s + STAMP_TOLERANCE_S
-
-    def fork(self) -> Self | None:
-        """To measure from, leaving this one as it is. A lab's own meter is never run twice."""
-        if isinstance(self.meter, OwnMeter):
-            return None
-        fork = copy(self)
-        fork.meter = self.meter.fork()
-        return fork
 
 
 class Message(NamedTuple):
@@ -95,12 +86,6 @@ class GameTrack:
 
     def has_passed(self, time_s: float) -> bool:
         return self.newest is not None and self.newest.stamp_s >= time_s
-
-    def fork(self) -> Self:
-        """To take from, leaving this one as it is."""
-        fork = copy(self)
-        fork.waiting = self.waiting.copy()
-        return fork
 
     def take(self, too_old: int, count: int) -> tuple[dict[str, float], dict[str, str]]:
         """Drop `too_old` messages; the features and settings of a window of the next `count`."""

@@ -24,7 +24,7 @@ from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.intake import load_kernels
 from cohelm_service.missions.mission import Mission
 from cohelm_service.missions.plan import Plan
-from cohelm_service.missions.run_up import PREVIEW_EVERY_S, RunUp
+from cohelm_service.missions.run_up import RunUp
 from cohelm_service.missions.station import Station
 from cohelm_service.missions.status import Status, status_of
 from cohelm_service.missions.store import Store
@@ -33,6 +33,8 @@ from cohelm_service.streams.discovery import Discovery
 from cohelm_service.streams.lsl import local_clock_s
 
 _TURN_S = 0.02
+_RUN_UP_TURN_S = 0.005
+"""Bounds the delay if the loop waits on a stream that the window turns out not to need."""
 _SWITCH_INTERVAL_S = 0.0005
 """The longest that another thread may keep the control loop waiting for the interpreter."""
 
@@ -163,7 +165,7 @@ class Daemon:
     def _run(self, station: Station) -> None:
         while not self.stopping.is_set():
             try:
-                has_waited = station.turn(PREVIEW_EVERY_S if self.run_up.over else _TURN_S)
+                has_waited = station.turn(_RUN_UP_TURN_S if self.run_up.over else _TURN_S)
                 mission = station.activity if isinstance(station.activity, Mission) else None
                 self.run_up.follow(mission, local_clock_s())
             except Exception as error:

@@ -136,12 +136,6 @@ class Mission:
             lagging = self.cutter.expected()  # So that only the game's message is left to read.
         return lagging[0] if lagging else self._task.clock_stream.name
 
-    def preview(self) -> None:
-        """Go through the next decision to no effect, which leaves its code and data in cache."""
-        window = self.cutter.preview()
-        applied = self._commands.applied.in_window(window.index) | window.reported
-        self._controller.preview(window.index, applied, window.features)
-
     def advance(self, now_s: float) -> None:
         """Decide every window that can close, and end the mission if it is over."""
         if self.ended:

@@ -1,4 +1,4 @@
-"""The last moments of a window, in which the daemon gets ready to decide."""
+"""The last moments of a window, in which nothing else may hold up the control loop."""
 
 import gc
 import math
@@ -10,21 +10,16 @@ _LONGEST_S = 0.8
 """Enough for a Bluetooth strap's next burst. A paused game must not keep the daemon on edge."""
 _LONGEST_SHARE = 0.08
 """Of a window."""
-PREVIEW_EVERY_S = 0.003
 
 
 class RunUp:
-    """Code that last ran a window ago has left the processor's caches, and takes twice as long.
-
-    So the control loop keeps previewing the decision. Garbage collection and the API's readers,
-    which would take the interpreter from it, wait until the run-up is over.
-    """
+    """Garbage collection and the API's readers would take the interpreter, so they wait."""
 
     def __init__(self) -> None:
         self.over: Future[None] | None = None
         """During a run-up, what any thread may wait on."""
         self._window: tuple[str, int] | None = None
-        self._ends_s = self._previewed_s = -math.inf
+        self._ends_s = -math.inf
 
     def follow(self, mission: Mission | None, now_s: float) -> None:
         """Call it between two turns of the control loop."""
@@ -34,10 +29,7 @@ class RunUp:
         if mission and window != self._window and mission.is_closing:
             longest_s = min(_LONGEST_S, _LONGEST_SHARE * mission.started.task.window_s)
             self._window, self._ends_s = window, now_s + longest_s
-            self._begin(now_s)
-        if mission and self.over and now_s - self._previewed_s >= PREVIEW_EVERY_S:
-            self._previewed_s = now_s
-            mission.preview()
+            self._begin()
 
     def end(self) -> None:
         if over := self.over:
@@ -45,9 +37,8 @@ class RunUp:
             gc.enable()
             over.set_result(None)
 
-    def _begin(self, now_s: float) -> None:
+    def _begin(self) -> None:
         over: Future[None] = Future()
         over.set_running_or_notify_cancel()  # No waiter can now cancel it for the others.
         gc.disable()
-        # An accelerated game closes the window sooner than a preview would pay.
-        self.over, self._previewed_s = over, now_s
+        self.over = over

@@ -1,15 +1,14 @@
-"""The last moments of a window: previews change nothing, and nobody is kept waiting for long."""
+"""The last moments of a window: who waits, and that nobody is kept waiting for long."""
 
 import asyncio
 import gc
 
 import pytest
 
-from cohelm_models.bundle import load_bundle
 from cohelm_service.api.giving_way import GivingWay
 from cohelm_service.missions.run_up import RunUp
 from tests.service.missions.test_mission import Bench
-from tests.streams import NUMBERS, TEXTS, ecg, numbers, texts
+from tests.streams import NUMBERS, ecg
 
 
 @pytest.fixture
@@ -78,21 +77,3 @@ def test_reads_wait_for_the_decision_and_orders_do_not(bench, run_up):
 
     asyncio.run(ask())
     assert answered == ["POST", "GET"]
-
-
-def test_previews_leave_the_journal_as_it_would_have_been(tmp_path):
-    def journal(name, previews):
-        bench = Bench(tmp_path / name, "adaptive", bundle, ("gaze",))
-        for second in range(1, 41):
-            bench.mission.push("heart", *ecg(second - 1, second), 0.0)
-            bench.mission.push(TEXTS.role, *texts([second]), 0.0)
-            bench.mission.push(NUMBERS.role, *numbers([second]), 0.0)
-            for _ in range(previews):
-                bench.mission.preview()
-            bench.wait(1)
-        bench.mission.finish("stopped")
-        assert [decision.evidence is not None for decision in bench.decisions] == [True] * 4
-        return bench.journal, bench.commands
-
-    bundle = load_bundle("demo")
-    assert journal("with.xdf", previews=1) == journal("without.xdf", previews=0)
