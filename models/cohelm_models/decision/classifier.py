@@ -1,6 +1,7 @@
 """A forest of decision trees as plain arrays, which turns features into an observation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,7 +65,18 @@ class Classifier:
             if np.any(found):
                 raise CohelmError(f"A classifier has {fault}.")
 
-    def classify(self, rows: Floats) -> tuple[Floats, Ints]:
+    @cached_property
+    def packed(self) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """(N, 4) as integers and as floats: a node's column, threshold and jumps, side by side.
+
+        A live forest is out of cache, and this way a node costs one wait for memory, not three.
+        """
+        nodes = np.empty((len(self.columns), 4), np.int32)
+        nodes[:, 0], nodes[:, 2:] = self.columns, self.jumps
+        nodes.view(np.float32)[:, 1] = self.thresholds
+        return nodes, nodes.view(np.float32)
+
+    def classify(self, rows: Floats | list[list[float]]) -> tuple[Floats, Ints]:
         """The evidence (probability of performant) and observation of each of (R, F) rows.
 
         A row with a feature that is not finite gives NaN and `UNMEASURED`.
@@ -73,17 +85,15 @@ class Classifier:
         if rows.ndim != 2 or rows.shape[1] != len(self.features):
             raise CohelmError(f"Rows of {len(self.features)} features cannot be {rows.shape}.")
         evidence, observations = np.empty(len(rows)), np.empty(len(rows), np.int64)
-        trees = self.roots, self.columns, self.thresholds, self.jumps, self.votes
-        _walk(*trees, self.cuts, rows, evidence, observations)
+        _walk(self.roots, *self.packed, self.votes, self.cuts, rows, evidence, observations)
         return evidence, observations
 
 
 @kernel
 def _walk(
     roots: Ints,
-    columns: Ints,
-    thresholds: NDArray[np.float32],
-    jumps: Ints,
+    integers: NDArray[np.int32],
+    floats: NDArray[np.float32],
     votes: Floats,
     cuts: Floats,
     rows: Floats,
@@ -97,14 +107,14 @@ def _walk(
         if not measured:
             evidence[row], observations[row] = np.nan, UNMEASURED
             continue
-        # Every tree steps in turn, so that waits for memory overlap: a live forest is out of cache.
+        # Every tree steps in turn, so that waits for memory overlap.
         nodes, is_walking = roots.copy(), True
         while is_walking:
             is_walking = False
             for tree, node in enumerate(nodes):
-                if columns[node] != LEAF:
-                    goes_right = np.float32(rows[row, columns[node]]) > thresholds[node]
-                    nodes[tree], is_walking = node + jumps[node, int(goes_right)], True
+                if integers[node, 0] != LEAF:
+                    goes_right = np.float32(rows[row, integers[node, 0]]) > floats[node, 1]
+                    nodes[tree], is_walking = node + integers[node, 2 + int(goes_right)], True
         total = 0.0
         for node in nodes:
             total += votes[node]

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
-from math import isfinite, nan
+from math import fsum, isfinite, nan
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +60,10 @@ class Tracker:
             one: (sight_table(sights[one])[..., None] * np.eye(levels)).copy() for one in sights
         }
         self._output_links = output_links(levels, model.observation.shape[2])
-        self._ranks = np.linspace(0, 1, levels)
+        self._ranks = np.linspace(0, 1, levels).tolist()
+        for observer in self.senses.observers:
+            for classifier in observer.classifiers:
+                _ = classifier.packed  # Now, and not in the window in which a sensor is lost.
         self._bundle = bundle
         self._situation: int | None = None
         self._previous: Mapping[str, float] = {}
@@ -68,7 +72,7 @@ class Tracker:
     @property
     def performance(self) -> float:
         """The expected level, from 0 for the worst to 1 for the best."""
-        return min(float(self.belief @ self._ranks), 1.0)
+        return min(fsum(map(mul, self.belief.tolist(), self._ranks)), 1.0)
 
     def advance(self, window: int, action: int, features: Mapping[str, float]) -> Sighting:
         """Take in a window spent under `action`, through the richest observer that can read it."""
@@ -122,9 +126,9 @@ class Tracker:
             return None, Sighting(missing=missing, doubted=doubted)
         classifier = observer.classifier_in(action)
         row = [inputs[name] for name in classifier.features]
-        [evidence], [grade] = classifier.classify(np.array([row], dtype=float))
+        [evidence], [grade] = (each.tolist() for each in classifier.classify([row]))
         doubted += self._doubt_if_stuck(grade)
-        return observer, Sighting(int(grade), float(evidence), missing, doubted)
+        return observer, Sighting(grade, evidence, missing, doubted)
 
     def _doubt_if_stuck(self, grade: int) -> tuple[str, ...]:
         self._sameness, self._grade = sameness(self._sameness, grade, self._grade), grade

@@ -61,7 +61,8 @@ class ClockWatch:
                 else:
                     self._forward_s.append(step_s - self._period_s)
         self._measured_s, self._last_stamp_s = measured_offset_s, float(stamps[-1])
-        return max((at for at, step_s in leaps.items() if step_s < 0), default=None)
+        backs = [at for at, step_s in leaps.items() if step_s < 0]
+        return backs[-1] if backs else None
 
     def settle(self, game_stamp_s: float, now_s: float) -> None:
         """Judge the steps forwards, once the game has reached the end of a window."""

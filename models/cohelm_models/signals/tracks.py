@@ -1,6 +1,7 @@
 """One stream's share of a mission: what has arrived, and what is not yet in a window."""
 
 import math
+from array import array
 from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -45,7 +46,7 @@ class Message(NamedTuple):
     stamp_s: float
     fields: dict[str, Any]
     """By channel, as they came."""
-    row: Floats
+    row: "array[float]"
     """What the features read of them."""
     elapsed_s: float
     """The game's clock. NaN in a stream that does not carry it."""
@@ -74,7 +75,7 @@ class GameTrack:
                 row += parse_field(channel, field) if channel.is_text else (float(field),)
             # Rounding undoes the float32 error of a clock that ticks in tenths.
             elapsed_s = round(clock.elapsed_s(fields.get(clock.channel, math.nan)), 3)
-            yield Message(stamp_s, fields, np.array(row, float), elapsed_s)
+            yield Message(stamp_s, fields, array("d", row), elapsed_s)
 
     def add(self, message: Message) -> None:
         if self._stream.name != self._task.clock_stream.name:
@@ -101,7 +102,8 @@ class GameTrack:
         if count < round(self._task.window_s / self._task.clock.tick_s) - 1:
             return {}, settings
         bounds = np.array((len(messages) - count, len(messages)), np.int64)
-        values = self._features.of_table(np.array([message.row for message in messages]), bounds)
+        cells = np.frombuffer(bytearray().join([message.row for message in messages]))
+        values = self._features.of_table(cells.reshape(len(messages), len(messages[0].row)), bounds)
         return dict(zip(self._features.names, values.ravel().tolist(), strict=True)), settings
 
     def _settings_in_force(self, messages: list[Message]) -> dict[str, str]:

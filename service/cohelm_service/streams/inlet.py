@@ -16,6 +16,8 @@ from cohelm_service.streams.recent import Recent
 
 CONNECT_TIMEOUT_S = 2.0
 _SAME_CLOCK_S = 0.005
+_TEXT_BATCH = 8
+"""pylsl keeps a buffer for each size of pull of text, and clears all of it every time."""
 _NO_SAMPLES = (np.empty(0), np.empty((0, 0)))
 
 
@@ -37,8 +39,6 @@ class Inlet:
         self.recent = Recent()
         self._heard_at = -math.inf
         self._is_text = source.description.channel_format == "string"
-        # Text is sparse, and pylsl clears every slot of its buffer on each pull.
-        self._batch = 8 if self._is_text else 512
         self._inlet = lsl().StreamInlet(info, as_numpy=True)
         self._inlet.open_stream(CONNECT_TIMEOUT_S)
         if len(known_peers()) > 1:
@@ -60,11 +60,13 @@ class Inlet:
                 if sample is None:
                     return _NO_SAMPLES
                 batches.append((sample[None], np.array([stamp])))
-            while self._inlet.samples_available():
-                batches.append(self._inlet.pull_chunk(0.0, self._batch))
+            while waiting := self._inlet.samples_available():
+                # Numbers get a buffer of just their size, as `recent` keeps it alive.
+                batch = self._inlet.pull_chunk(0.0, _TEXT_BATCH if self._is_text else waiting)
+                if len(batch[1]):
+                    batches.append(batch)
         except lsl_faults():
             time.sleep(wait_s)  # Callers pace themselves by this wait.
-        batches = [batch for batch in batches if len(batch[1])]
         if not batches:
             return _NO_SAMPLES
         values, stamps = (

@@ -31,5 +31,4 @@ class Recent:
         # This also forgets all that came before a jump of the clock, in either direction.
         while chunks and not abs(end_s - chunks[0].end_s) <= KEPT_S:
             chunks.popleft()
-        # Copied, since a few samples would otherwise keep the whole buffer of their pull alive.
-        chunks.append(Chunk(arrived_at, end_s, stamps.copy(), values.copy()))
+        chunks.append(Chunk(arrived_at, end_s, stamps, values))
