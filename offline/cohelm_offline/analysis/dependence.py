@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import nan
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cohelm_models.arrays import Floats
 from cohelm_offline.analysis.ranks import LEVEL, RESAMPLES, interval, too_few
@@ -47,15 +48,17 @@ def dependence(x: Floats, y: Floats, people: Sequence[str], seed: int) -> Depend
         np.concatenate([groups[at] for at in rng.permutation(len(groups))])
         for _ in range(RDC_RESAMPLES)
     )
-    return Dependence(
-        len(groups),
-        len(x),
-        spearman(x, y),
-        *interval(np.array([spearman(x[rows], y[rows]) for rows in draws])),
-        float(np.median([rdc(x, y, rng) for _ in range(_RDC_DRAWS)])),
-        *interval(np.array([rdc(x[rows], y[rows], rng) for rows in draws[:RDC_RESAMPLES]])),
-        float(np.nanquantile([rdc(x[in_order], y[rows], rng) for rows in shuffles], 1 - LEVEL)),
-    )
+    # Thousands of small SVDs: beside other work, threads wait minutes for each other.
+    with threadpool_limits(1):
+        return Dependence(
+            len(groups),
+            len(x),
+            spearman(x, y),
+            *interval(np.array([spearman(x[rows], y[rows]) for rows in draws])),
+            float(np.median([rdc(x, y, rng) for _ in range(_RDC_DRAWS)])),
+            *interval(np.array([rdc(x[rows], y[rows], rng) for rows in draws[:RDC_RESAMPLES]])),
+            float(np.nanquantile([rdc(x[in_order], y[rows], rng) for rows in shuffles], 1 - LEVEL)),
+        )
 
 
 def spearman(x: Floats, y: Floats) -> float:
