@@ -22,8 +22,9 @@ class _Entry(BaseModel):
 
 
 class BundleReference(BaseModel):
-    location: str
-    """A built-in bundle's name, or a folder."""
+    """It has no path, since data folders move. `bundle.keeping` finds it by its hash."""
+
+    name: str
     hash: str
 
 

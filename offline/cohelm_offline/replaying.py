@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from cohelm_models.bundle import Bundle, load_bundle
+from cohelm_models.bundle import Bundle
+from cohelm_models.bundle.keeping import KEPT_FOLDER, find_bundle
 from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.policy import SELECTED
 from cohelm_models.errors import CohelmError
@@ -50,7 +51,7 @@ def replay(
     loaded: dict[str, Bundle] = {}
     for path, content in found:
         if isinstance(content, RecordedMission) and (started := content.started):
-            used = bundle or (_bundle_that_ran(started.bundle, loaded) if started.bundle else None)
+            used = bundle or _bundle_that_ran(started.bundle, path, loaded)
             frames.append(_replay_own(content, started, used, policy, seed))
         else:
             others.append((path, content))
@@ -128,8 +129,7 @@ def _replay_own(
     if as_it_ran:
         policy, seed = started.policy, started.seed
     policy = policy or SELECTED
-    decisions = mission.decisions if as_it_ran else []
-    given = {decided.window: decided.guidance for decided in decisions}
+    given = mission.guidance if as_it_ran else {}
     steps = (
         (window.index, applied, window.features, given.get(window.index, Guidance()))
         for window, applied in zip(mission.windows, mission.applied, strict=True)
@@ -169,17 +169,19 @@ def _beside(windows: pd.DataFrame, rows: list[_Row]) -> pd.DataFrame:
     return pd.concat([windows[keys], decisions, windows[others]], axis="columns")
 
 
-def _bundle_that_ran(reference: BundleReference, loaded: dict[str, Bundle]) -> Bundle:
+def _bundle_that_ran(
+    reference: BundleReference | None, recording: Path, loaded: dict[str, Bundle]
+) -> Bundle | None:
     """`loaded` keeps bundles by hash, since a study's missions share a few."""
+    if reference is None:
+        return None
     if reference.hash not in loaded:
         try:
-            bundle = load_bundle(reference.location)
+            loaded[reference.hash], _ = find_bundle(reference, recording.parent.parent)
         except CohelmError:
-            bundle = None
-        if bundle is None or bundle.hash != reference.hash:
             raise CohelmError(
-                f"This mission ran bundle {reference.hash[:12]}, which is no longer at "
-                f"{reference.location}. Give it, or another, with --bundle."
-            )
-        loaded[reference.hash] = bundle
+                f"{recording.name} ran the bundle {reference.name} ({reference.hash[:12]}), and "
+                f"lies in no data folder that has it whole. Give it, or another, with --bundle. "
+                f"Its own data folder has a copy in {KEPT_FOLDER}."
+            ) from None
     return loaded[reference.hash]

@@ -95,7 +95,7 @@ def test_a_newer_format_and_a_changed_bundle_are_refused(recordings, tmp_path):
     digest = load_bundle("demo").hash.encode()
     for old, new, complaint in [
         (b'"started","format":1', b'"started","format":9', "A newer cohelm"),
-        (digest, digest[::-1], "no longer at demo"),
+        (digest, digest[::-1], "ran the bundle demo .* with --bundle"),
     ]:
         path.write_bytes(content.replace(old, new))
         with pytest.raises(CohelmError, match=complaint):

@@ -180,10 +180,13 @@ def load_bundle(name_or_path: Path | str) -> Bundle:
         raise CohelmError(f"There is no bundle at {path}. Built in: {', '.join(builtins)}.")
     document, arrays, report = archive.read_archive(path)
     try:
-        return Bundle(**packing.unpack(document, arrays), report=report)
+        bundle = Bundle(**packing.unpack(document, arrays), report=report)
     except ValidationError as error:
         raise archive.damaged(path, describe_faults(error)) from None
     except KeyError as error:
         raise archive.damaged(path, f"it lacks the array {error}") from None
     except CohelmError as error:
         raise archive.damaged(path, str(error).rstrip(".")) from None
+    # Packed again by a later cohelm, it could gain keys, and recordings would no longer know it.
+    vars(bundle)["hash"] = archive.content_hash(document, arrays)
+    return bundle

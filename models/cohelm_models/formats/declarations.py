@@ -1,5 +1,6 @@
 """Settings that people write in TOML files, checked once as they are read."""
 
+import hashlib
 import re
 import tomllib
 from pathlib import Path
@@ -49,6 +50,11 @@ class Declaration(BaseModel):
             raise CohelmError("not valid TOML: its brackets are nested too deeply") from None
         except ValueError as error:
             raise CohelmError(str(error)) from None
+
+    def digest(self, *left_out: str) -> str:
+        """SHA-256, without the defaults: it stays the same when a later cohelm adds a key."""
+        content = self.model_dump_json(exclude=set(left_out), exclude_defaults=True)
+        return hashlib.sha256(content.encode()).hexdigest()
 
 
 def _describe_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:

@@ -1,6 +1,5 @@
 """The study file."""
 
-import hashlib
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -158,8 +157,7 @@ class Study(Declaration):
     @cached_property
     def hash(self) -> str:
         """Of all that it means. Comments, layout and the place of the backup do not count."""
-        content = self.model_dump_json(exclude={"backup"})
-        return hashlib.sha256(content.encode()).hexdigest()
+        return self.digest("backup")
 
     def screen(self, name: str) -> Screen:
         own: dict[str, Screen] = {str(key): screen for key, screen in self.screens.items()}

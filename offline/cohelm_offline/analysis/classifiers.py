@@ -1,14 +1,15 @@
 """How the classifiers did live, beside how they did on held-out windows in training."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from math import nan
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from cohelm_models.arrays import Floats, Ints
-from cohelm_models.bundle import Bundle, load_bundle
+from cohelm_models.bundle import Bundle
+from cohelm_models.bundle.keeping import find_bundle
 from cohelm_models.errors import CohelmError
 from cohelm_models.task import QUIT
 from cohelm_offline.analysis.dataset import Dataset, Row
@@ -29,16 +30,10 @@ class Confusions:
 
 
 def bundle_of(data: Dataset) -> Bundle | None:
-    """The study's, if it is still where it was or in the data folder, and unchanged."""
+    """The study's, unless the data folder has lost it."""
     if reference := data.stored.frozen.bundle:
-        name = reference.location.replace("\\", "/").rsplit("/", 1)[-1]
-        places: list[Path | str] = [reference.location, data.stored.folder / "bundles" / name]
-        for place in places:
-            try:
-                if (bundle := load_bundle(place)).hash == reference.hash:
-                    return bundle
-            except CohelmError:
-                continue
+        with suppress(CohelmError):
+            return find_bundle(reference, data.stored.folder)[0]
     return None
 
 

@@ -105,7 +105,7 @@ class SharedRecording:
                     "started_at": NO_DATE,
                     "participant": people.get(entry.participant or ""),
                     "baseline": runs.get(entry.baseline or ""),
-                    "bundle": entry.bundle and BundleReference(location="", hash=entry.bundle.hash),
+                    "bundle": entry.bundle and BundleReference(name="", hash=entry.bundle.hash),
                     "task": _without_paths(entry.task),
                     "carried_over": (carried := entry.carried_over)
                     and carried.model_copy(update={"mission": runs.get(carried.mission, "")}),

@@ -9,9 +9,11 @@ import pandas as pd
 
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Decided, Ended, Overridden, Started, StreamAttached, nan_as_none
+from cohelm_models.meta.supervision import Guidance
 from cohelm_models.signals.cutter import Window, WindowCutter
 from cohelm_models.signals.inputs import Input
 from cohelm_models.task import QUIT, Task
+from cohelm_offline.importing.guidance import guidance_in
 from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.recording import Recording, TimedStream, rejoined
 from cohelm_offline.importing.rests import Span, measure_rest, rest_before
@@ -36,6 +38,8 @@ class RecordedMission:
     notes: tuple[str, ...] = ()
     opening_overridden: bool = False
     """Whether the operator overrode the policy before its first decision."""
+    guidance: dict[int, Guidance] = field(default_factory=dict)
+    """By window, the operator's answer and override."""
 
     def rows(self) -> pd.DataFrame:
         """Its part of a window table."""
@@ -133,6 +137,7 @@ def _as_it_ran(recording: Recording, started: Started) -> RecordedMission:
             for first in decisions[:1]
             for override in recording.entries(Overridden)
         ),
+        guidance={decision.window: decision.guidance for decision in decisions},
     )
 
 
@@ -170,6 +175,7 @@ def _from_what_is_left(
     note = "Its windows were cut afresh, and may differ from those that ran."
     if lost := [str(window.index) for window in windows if window.index not in decisions]:
         note += f" The last settings known stand in for those of window {', '.join(lost)}."
+        note += " Any answer or override there is inferred from the other markers, and may be lost."
     return RecordedMission(
         started.mission,
         started.participant,
@@ -180,6 +186,7 @@ def _from_what_is_left(
         recording.simulated,
         started,
         notes=(note,),
+        guidance=guidance_in(recording, [window.index for window in windows]),
     )
 
 

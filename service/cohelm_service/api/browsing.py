@@ -37,7 +37,7 @@ def browsing_router(daemon: Daemon) -> APIRouter:
         """How far each feature moved the evidence."""
         started, decisions = read_decisions(mission)
         return [
-            explain(started, decision, before, daemon.catalog.loaded())
+            explain(started, decision, before, daemon.catalog)
             for before, decision in zip([None, *decisions], decisions, strict=False)
             if window in (None, decision.window)
         ]

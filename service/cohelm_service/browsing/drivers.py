@@ -1,16 +1,11 @@
 """What moved the evidence of a stored decision."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-
 from pydantic import BaseModel, Field
 
-from cohelm_models.bundle import Bundle, load_bundle
 from cohelm_models.decision.drivers import drivers_of
-from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Decided, Started
 from cohelm_models.task import Task
-from cohelm_service.missions.bundles import NamedBundle
+from cohelm_service.missions.bundles import BundleCatalog
 
 
 class Driver(BaseModel):
@@ -26,15 +21,11 @@ class WindowDrivers(BaseModel):
 
 
 def explain(
-    started: Started, decision: Decided, before: Decided | None, loaded: Sequence[NamedBundle] = ()
+    started: Started, decision: Decided, before: Decided | None, catalog: BundleCatalog
 ) -> WindowDrivers:
-    """The mission's bundle is read from disk, unless it is among those already `loaded`."""
     shares: dict[str, float] = {}
     if started.bundle and decision.evidence is not None:
-        held = {each.reference.hash: each.bundle for each in loaded}
-        bundle = held.get(started.bundle.hash) or _load(
-            started.bundle.location, started.bundle.hash
-        )
+        bundle = catalog.recall(started.bundle).bundle
         ignored = (*started.without, *decision.doubted)
         previous = before.features if before else None
         shares = drivers_of(
@@ -66,14 +57,3 @@ def title_of(task: Task, name: str) -> str:
     check = task.rest_checks.get(feature.of)
     measure = check.title if check else feature.of.removesuffix("_s").replace("_", " ")
     return f"{measure} above rest" if feature.minus_rest else measure
-
-
-@lru_cache(maxsize=1)
-def _load(location: str, expected_hash: str) -> Bundle:
-    bundle = load_bundle(location)
-    if bundle.hash != expected_hash:
-        raise CohelmError(
-            f"The bundle at {location} is no longer the one that this mission ran with, so it "
-            "cannot explain its decisions. Put that one back."
-        )
-    return bundle

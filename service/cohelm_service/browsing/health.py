@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import PurePath
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -89,7 +88,7 @@ def _health(missions: Sequence[Played]) -> ModelHealth:
         if windows >= ENOUGH_WINDOWS and count / windows >= OFTEN_FROM
     ]
     return ModelHealth(
-        bundle=PurePath(bundle.location).name if bundle else None,
+        bundle=bundle.name if bundle else None,
         hash=bundle.hash if bundle else None,
         missions=len(missions),
         windows=windows,

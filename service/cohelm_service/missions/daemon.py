@@ -50,7 +50,7 @@ class Daemon:
     def __init__(self, folder: Path, config: LabConfig, bundle: str | None = None) -> None:
         self.task = config.task
         self.folder = folder.resolve()
-        self.catalog = BundleCatalog(self.folder / "bundles", self.task, bundle)
+        self.catalog = BundleCatalog(self.folder, self.task, bundle)
         self.listeners: list[Callable[[Entry], None]] = []
         """Called in the control loop with each journal entry, so they must never wait."""
         self.stopping = threading.Event()
@@ -109,7 +109,7 @@ class Daemon:
 
         `without` names the sensors to do without, whose absence is then no fault.
         """
-        named_bundle = self.catalog.take(bundle) if bundle else self.catalog.default
+        named_bundle = self.catalog.take_to_run(bundle) if bundle else self.catalog.default
         # A fresh seed, or every participant would meet the same "random" actions.
         seed = secrets.randbits(32) if seed is None else seed
         policy = policy or (SELECTED if named_bundle else RANDOM)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from cohelm_models.bundle.keeping import keep_bundle, kept_at
 from cohelm_models.formats.files import replacing
 from cohelm_models.journal import Decided
 from cohelm_models.study.definition import Study
@@ -45,6 +46,9 @@ def verify_data(folder: Path, logbook: Logbook, person: Participant) -> Verified
                 _copy(folder / file, copy / file, checksums[file])
             with replacing(copy / LOG_FILE) as draft:
                 draft.write_bytes(b"".join(map(as_line, own)))
+            for used in {each.bundle.hash for each in logbook.state.versions if each.bundle}:
+                if kept_at(folder, used).exists():  # A withdrawal can take an earlier one.
+                    keep_bundle(kept_at(folder, used), used, copy)
         except OSError as error:
             fault = f"The backup to {copy.parents[1]} failed: {error.strerror or error}."
     return Verified(

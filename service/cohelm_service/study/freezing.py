@@ -1,6 +1,5 @@
 """Whether a study can run, and whether it is still the one that was begun."""
 
-import hashlib
 import secrets
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +11,7 @@ from cohelm_models.study.definition import Study
 from cohelm_models.study.log import Frozen
 from cohelm_models.study.state import StudyState
 from cohelm_models.task import Task
-from cohelm_service.missions.bundles import BundleCatalog, NamedBundle, load_named_bundle
+from cohelm_service.missions.bundles import BundleCatalog, NamedBundle
 
 
 def read_study_file(path: Path) -> Study:
@@ -22,18 +21,20 @@ def read_study_file(path: Path) -> Study:
 
 
 def bundle_for(study: Study, catalog: BundleCatalog, state: StudyState) -> NamedBundle | None:
-    """The one that the study names, or else the daemon's, or else the one that it had before."""
+    """The one that the study names, or else the daemon's, or else its own copy of the last."""
     if study.bundle and catalog.default and catalog.default.name != study.bundle:
         raise CohelmError(
             f"The study names the bundle {study.bundle}, and --bundle is {catalog.default.name}. "
             "Give only one."
         )
-    if study.bundle and study.bundle in catalog.names():
-        return catalog.take(study.bundle)
-    before = state.frozen.bundle if state.versions and not catalog.default else None
-    if before and study.bundle in (None, Path(before.location).name):
-        return load_named_bundle(before.location)
-    return catalog.take(study.bundle) if study.bundle else catalog.default
+    name = study.bundle or (catalog.default and catalog.default.name)
+    before = state.frozen.bundle if state.versions else None
+    if before and name in (None, before.name):
+        # An upgrade replaces the built-in bundles, and must not change a study's.
+        is_the_labs = name in catalog.names() and not catalog.take(before.name).is_built_in
+        if not is_the_labs:
+            return catalog.keep(catalog.recall(before))
+    return catalog.take_to_run(name) if name else None
 
 
 def frozen_as(
@@ -70,7 +71,7 @@ def frozen_as(
         id=secrets.token_hex(4),
         study=study,
         bundle=named_bundle.reference if named_bundle else None,
-        task_hash=hashlib.sha256(task.model_dump_json().encode()).hexdigest(),
+        task_hash=task.digest(),
         supervision=(supervision or Supervision()) if SUPERVISED in study.policies else None,
         cohelm_version=version("cohelm"),
         simulated=simulated,

@@ -48,7 +48,7 @@ def rehearse(
     if has_study(folder) or (folder / DATABASE_FILE).exists():
         raise CohelmError(f"{folder} already holds data. Rehearse in a new folder.")
     task, logbook = firefighter_task(), Logbook(folder, durable=False)
-    catalog = BundleCatalog(folder / "bundles", task, bundle or (None if study.bundle else "demo"))
+    catalog = BundleCatalog(folder, task, bundle or (None if study.bundle else "demo"))
     named_bundle = bundle_for(study, catalog, logbook.state)
     frozen = frozen_as(study, task, named_bundle, folder, simulated=True)
     with closing(Store(folder)) as store:

@@ -1,7 +1,6 @@
 """The views of a study, made from its runner."""
 
 from itertools import count
-from pathlib import Path
 
 from cohelm_models.study.definition import PlacedStep, Screen, Study, default_screens
 from cohelm_models.study.records import Attempt, Participant
@@ -27,7 +26,7 @@ def study_view(runner: Runner) -> view_models.StudyView:
         simulated=state.frozen.simulated,
         blinded=state.blinded,
         designed_blind=study.blinded,
-        bundle=Path(state.frozen.bundle.location).name if state.frozen.bundle else None,
+        bundle=state.frozen.bundle.name if state.frozen.bundle else None,
         consent_version=study.consent_version,
         languages=list(study.languages),
         without=list(study.without),

@@ -7,6 +7,7 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
+from cohelm_models.bundle.keeping import kept_at
 from cohelm_models.errors import CohelmError
 from cohelm_models.study.log import LOG_FILE, Traces, Withdrawn
 from cohelm_models.study.outputs import outside_outputs
@@ -56,7 +57,8 @@ def _clean_folder(runner: Runner, traces: Traces, erasure: Erasure) -> bool:
         for output in outside_outputs(folder)
         if output.at >= datetime.fromisoformat(traces.since)
     ]
-    in_use = Path(runner.named_bundle.reference.location) if runner.named_bundle else None
+    used = runner.state.frozen.bundle
+    in_use = [folder / "bundles" / used.name, kept_at(folder, used.hash)] if used else []
     return FolderEraser(folder, traces, erasure, in_use).run()
 
 

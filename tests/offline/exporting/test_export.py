@@ -165,7 +165,7 @@ def test_nothing_in_a_shareable_export_tells_who_where_or_when(folder, full, sha
         stored.study.title,
     ]
     secrets += [*days, *(f"{day.replace('-', '')}-" for day in days), str(EPOCH_S)[:-3]]
-    secrets += [*(run.id for run in runs), f'"location":"{stored.frozen.bundle.location}"']
+    secrets += [*(run.id for run in runs), f'"name":"{stored.frozen.bundle.name}"']
     private, public = everything_in(full.folder), everything_in(shared.folder)
     assert [each for each in secrets if each.encode() not in private] == []
     assert [each for each in secrets if each.encode() in public] == []

@@ -21,7 +21,7 @@ def started(policy, bundle="a"):
         participant="P01",
         policy=policy,
         seed=0,
-        bundle=BundleReference(location=bundle, hash=bundle),
+        bundle=BundleReference(name=bundle, hash=bundle),
         rest={},
         task=TASK,
     )

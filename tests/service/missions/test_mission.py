@@ -29,7 +29,7 @@ class Bench:
             participant="p1",
             policy=policy,
             seed=5,
-            bundle=bundle and BundleReference(location="demo", hash=bundle.hash),
+            bundle=bundle and BundleReference(name="demo", hash=bundle.hash),
             without=without,
             rest={"hr_bpm": 55.0, "sdnn_ms": 10.0},
             task=TASK,

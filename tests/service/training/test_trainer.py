@@ -24,7 +24,7 @@ REQUEST = TrainingRequest(name="first")
 @pytest.fixture
 def daemon(tmp_path):
     play(tmp_path, SORTING)
-    catalog = BundleCatalog(tmp_path / "bundles", SORTING, None)
+    catalog = BundleCatalog(tmp_path, SORTING, None)
     stopping = threading.Event()
     yield SimpleNamespace(folder=tmp_path, task=SORTING, catalog=catalog, stopping=stopping)
     stopping.set()
