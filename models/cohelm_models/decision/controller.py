@@ -7,21 +7,13 @@ import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
+from cohelm_models.decision.assembly import assemble
 from cohelm_models.decision.chance import key_of, uniform
-from cohelm_models.decision.particle_tracker import ParticleTracker
-from cohelm_models.decision.plan import Plan
-from cohelm_models.decision.policy import (
-    RANDOM,
-    SELECTED,
-    Policy,
-    baseline_policies,
-    choose_rule,
-    draw_action,
-)
+from cohelm_models.decision.policy import RANDOM, SELECTED, choose_rule, draw_action
 from cohelm_models.decision.tracker import Sighting, Tracker
 from cohelm_models.errors import CohelmError
 from cohelm_models.meta.personal import PersonalPolicy
-from cohelm_models.meta.supervision import PERSONAL, SUPERVISED, Guidance, Question, Supervision
+from cohelm_models.meta.supervision import Guidance, Question, Supervision
 from cohelm_models.task import Task
 
 FALLBACK_AFTER = 3
@@ -53,12 +45,6 @@ class Decision:
     """Whether the policy has given way, because nothing can be measured or trusted."""
 
 
-def policy_names(task: Task, bundle: Bundle | None = None) -> list[str]:
-    """Every name that `Controller` takes."""
-    trained = [*bundle.policies, SELECTED, PERSONAL, SUPERVISED] if bundle else []
-    return list(dict.fromkeys([RANDOM, *task.actions, *trained]))
-
-
 class Controller:
     """Decides for one mission. Live control, simulation and replay all go through `step`.
 
@@ -78,42 +64,16 @@ class Controller:
         weights: Sequence[float] | None = None,
         supervision: Supervision = _USUAL_SUPERVISION,
     ) -> None:
-        if not set(without) <= set(task.sensors):
-            raise CohelmError(
-                f"A mission can run without {' or '.join(task.sensors) or 'nothing'}, "
-                f"not without {without!r}."
-            )
-        if bundle:
-            bundle.check_can_control(task)
-        if policy not in (names := policy_names(task, bundle)):
-            hint = "" if bundle else " Any other needs a bundle."
-            raise CohelmError(
-                f"No policy is named {policy!r}. Choose from {', '.join(names)}.{hint}"
-            )
         self.policy = bundle.selected if bundle and policy == SELECTED else policy
-        self._tracker: Tracker | None = None
-        self._personal: PersonalPolicy | None = None
-        if bundle and policy in (PERSONAL, SUPERVISED):
-            self._tracker = particles = ParticleTracker(bundle, without, weights)
-            asks = supervision if policy == SUPERVISED else None
-            self._personal = PersonalPolicy(task, bundle.task, particles, asks)
-        elif weights is not None:
-            raise CohelmError(f"Only {PERSONAL} and {SUPERVISED} carry over, and not {policy}.")
-        elif bundle:
-            self._tracker = Tracker(bundle, without)
+        self._tracker, self._rules, actions = assemble(
+            task, self.policy, bundle, without, weights, supervision
+        )
+        self._personal = self._rules if isinstance(self._rules, PersonalPolicy) else None
         self.needs = self._tracker.senses.needs if self._tracker else ()
         """The features that it reads while no sensor is lost."""
 
         self._tracked_task = bundle.task if bundle else task
         self._situations = {name: at for at, name in enumerate(self._tracked_task.actions)}
-        self._rules: Policy | Plan | PersonalPolicy
-        if bundle and self._personal:
-            actions, self._rules = bundle.task.actions, self._personal
-        elif bundle and self.policy in bundle.policies:
-            actions, self._rules = bundle.task.actions, bundle.policies[self.policy].policy
-        else:
-            actions, shape = task.actions, (len(self._situations), len(self._belief))
-            self._rules = baseline_policies(list(actions), *shape)[self.policy]
         self._settings = {name: task.start_settings | chosen for name, chosen in actions.items()}
         self._actions = list(actions)
         self._safe_settings = task.safe_settings

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from cohelm_models.formats.declarations import Declaration
 
 PERSONAL, SUPERVISED = "personal", "supervised"
+LEARNING_POLICIES = PERSONAL, SUPERVISED
 """The policies that follow the posterior models. The second also asks."""
 
 

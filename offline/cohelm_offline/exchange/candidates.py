@@ -9,7 +9,7 @@ from typing import cast
 
 from cohelm_models.bundle import Bundle
 from cohelm_models.bundle.candidate import Candidate, ScoreSummary
-from cohelm_models.decision.controller import policy_names
+from cohelm_models.decision.assembly import policy_names
 from cohelm_models.decision.plan import Plan
 from cohelm_models.decision.policy import Policy
 from cohelm_models.decision.pomdp import Pomdp

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from cohelm_models.decision.controller import Controller
 from cohelm_models.journal import CarriedOver
-from cohelm_models.meta.supervision import PERSONAL, SUPERVISED, Supervision
+from cohelm_models.meta.supervision import LEARNING_POLICIES, Supervision
 from cohelm_models.task import Task
 from cohelm_service.missions.bundles import NamedBundle
 
@@ -26,7 +26,7 @@ class Plan:
         self.named_bundle, self.participant, self.seed = named_bundle, participant, seed
         self.without = tuple(without)
         self.supervision = supervision or Supervision()
-        self.carried_over = carried_over if policy in (PERSONAL, SUPERVISED) else None
+        self.carried_over = carried_over if policy in LEARNING_POLICIES else None
         bundle = named_bundle.bundle if named_bundle else None
         weights = self.carried_over.weights if self.carried_over else None
         self.controller = Controller(task, policy, bundle, seed, without, weights, self.supervision)

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from cohelm_models.bundle import load_bundle
 from cohelm_models.bundle.candidate import Candidate
-from cohelm_models.decision.controller import Controller, policy_names
+from cohelm_models.decision.assembly import policy_names
+from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.policy import Policy
 from cohelm_models.errors import CohelmError
 from cohelm_models.task import Task, firefighter_task
