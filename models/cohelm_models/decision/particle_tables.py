@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
+from cohelm_models.compiled import kernel
 from cohelm_models.decision.belief import sight_table
 from cohelm_models.decision.context import Tabulator
 from cohelm_models.decision.layout import Cell, Cells
@@ -50,10 +52,18 @@ class ParticleTables:
 
     def values(self, window: int, context: int, situation: int) -> Floats:
         """(K, A), once that window is over: 0 for a particle's best action, less for the others."""
-        codes = self._codes[bisect_left(self._stage_ends, window), context, situation]
-        roots = codes.reshape(len(codes), -1).astype(float)
+        roots = self._codes_at(window, context, situation).astype(float)
         values: Floats = (roots * roots * -self._unit).T
         return values
+
+    def mean_values(self, weights: Floats, window: int, context: int, situation: int) -> Floats:
+        """(A,): `weights @ values`, without the time that the table takes."""
+        return _mean_squares(weights, self._codes_at(window, context, situation), -self._unit)
+
+    def _codes_at(self, window: int, context: int, situation: int) -> NDArray[np.uint8]:
+        codes = self._codes[bisect_left(self._stage_ends, window), context, situation]
+        by_action: NDArray[np.uint8] = codes.reshape(len(codes), -1)
+        return by_action
 
     def _reward_chances(self, cell: Cell) -> Floats:
         """(rewards, K). Only a bundle with a context has them."""
@@ -61,7 +71,18 @@ class ParticleTables:
         layout = self._context.layout
         factor = layout.reward_factor(Cells(*np.broadcast_arrays(*cell, np.arange(layout.levels))))
         chances = factor.chances(self._context.samples[:, : factor.size])
-        return chances.T.reshape(len(layout.rewards), -1)
+        return np.ascontiguousarray(chances.T.reshape(len(layout.rewards), -1))
+
+
+@kernel
+def _mean_squares(weights: Floats, codes: NDArray[np.uint8], unit: float) -> Floats:
+    means = np.empty(len(codes))
+    for action in range(len(codes)):
+        total = 0.0
+        for particle in range(len(weights)):
+            total += weights[particle] * float(codes[action, particle]) ** 2
+        means[action] = total * unit
+    return means
 
 
 @lru_cache(maxsize=2)

@@ -6,6 +6,7 @@ import numpy as np
 
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
+from cohelm_models.compiled import kernel
 from cohelm_models.decision.belief import sight_table
 from cohelm_models.decision.context import Context
 from cohelm_models.decision.layout import Cell
@@ -13,7 +14,6 @@ from cohelm_models.decision.observer import Observer
 from cohelm_models.decision.particle_tables import particle_tables
 from cohelm_models.decision.tracker import Tracker
 from cohelm_models.errors import CohelmError
-from cohelm_models.meta.asking import reweighted
 
 CARRIED = 0.8
 """The share of the weight that a mission inherits. The rest is dealt afresh, since people change,
@@ -38,13 +38,15 @@ class ParticleTracker(Tracker):
         self._spare_sights = {
             spare: sight_table(spare.observation)[..., None] ** temper for spare in bundle.spares
         }
-        self._sum_levels()
+        self.belief = self.weights.reshape(len(self.belief), -1).sum(axis=1)
+        # Compiles now, and not in the first windows.
+        _weighed(_moved(self.weights, tables.moves[0, 0]), tables.sights[0, 0])
+        tables.mean_values(self.weights, 0, 0, 0)
 
     def weigh(self, likelihoods: Floats) -> None:
-        """What every particle rules out is ignored."""
-        if self.weights @ likelihoods > 0:
-            self.weights = reweighted(self.weights, likelihoods)
-        self._sum_levels()
+        """One for each particle, or for each level. What every particle rules out is ignored."""
+        by_level = np.ascontiguousarray(likelihoods).reshape(len(self.belief), -1)
+        self.weights, self.belief = _weighed(self.weights, by_level)
 
     def anticipate(self, window: int, action: int) -> None:
         """Work out now what that window will need, if it is spent under that action."""
@@ -55,22 +57,44 @@ class ParticleTracker(Tracker):
     def _follow_level(
         self, observer: Observer | None, action: int, origin: int | None, seen: int
     ) -> None:
-        weights = self.weights.reshape(len(self.belief), -1)
         if origin is not None:
-            moved = np.einsum("im,ijm->jm", weights, self.tables.moves[action, origin])
-            if (total := moved.sum()) > 0:
-                self.weights = moved.ravel() / total
+            self.weights = _moved(self.weights, self.tables.moves[action, origin])
         sights = self._spare_sights.get(observer, self.tables.sights) if observer else None
-        if sights is None:
-            self._sum_levels()
-        else:
-            self.weigh(np.broadcast_to(sights[action, seen], weights.shape).ravel())
+        self.weigh(np.ones(len(self.belief)) if sights is None else sights[action, seen])
 
     def _weigh_reward(self, context: Context, cell: Cell, earned: int) -> None:
         self.weigh(self.tables.reward_chances(cell)[earned])
 
-    def _sum_levels(self) -> None:
-        self.belief = self.weights.reshape(len(self.belief), -1).sum(axis=1)
+
+@kernel
+def _moved(weights: Floats, moves: Floats) -> Floats:
+    """After (L, L, M) moves between levels, unless every model rules them out."""
+    levels, _, models = moves.shape
+    moved = np.zeros(len(weights))
+    for before in range(levels):
+        for after in range(levels):
+            source, target = weights[before * models :], moved[after * models :]
+            for model in range(models):
+                target[model] += source[model] * moves[before, after, model]
+    total = moved.sum()
+    return moved / total if total > 0 else weights
+
+
+@kernel
+def _weighed(weights: Floats, likelihoods: Floats) -> tuple[Floats, Floats]:
+    """Bayes' rule for (L, M) or (L, 1) likelihoods: the new weights, and their sum by level."""
+    levels, models = len(likelihoods), len(weights) // len(likelihoods)
+    joint, belief = np.empty(len(weights)), np.empty(levels)
+    stride = 1 if likelihoods.shape[1] == models else 0
+    for level in range(levels):
+        for model in range(models):
+            at = level * models + model
+            joint[at] = weights[at] * likelihoods[level, stride * model]
+    total = joint.sum()
+    after = joint / total if total > 0 else weights
+    for level in range(levels):
+        belief[level] = after[level * models : (level + 1) * models].sum()
+    return after, belief
 
 
 def _checked(inherited: Sequence[float], prior: Floats) -> Floats:

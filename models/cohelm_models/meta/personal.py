@@ -24,7 +24,8 @@ class PersonalPolicy:
         self._setting, setting = next(iter(trained.settings.items()))
         self._options = setting.values
         self._window = self._quiet_until = 0
-        self._values = particles.tables.values(0, 0, 0)
+        self._place = (0, 0, 0)
+        """The window, context and situation that it decides in."""
         self._option = self._action = 0
         self._answer: int | None = None
         self._override: str | None = None
@@ -40,7 +41,7 @@ class PersonalPolicy:
     def hear(self, window: int, situation: int, guidance: Guidance) -> bool:
         """Follows each window's evidence. Returns whether there is an answer to obey."""
         self._window, self._answer = window, None
-        self._values = self.particles.tables.values(window, self.particles.context, situation)
+        self._place = window, self.particles.context, situation
         if self._supervision is None:
             return False
         if guidance.override != self._override:
@@ -57,12 +58,12 @@ class PersonalPolicy:
 
     def best_action(self) -> int:
         """On average over the particles (8.12), of those that agree with an answer."""
-        expected = (self.particles.weights @ self._values).reshape(len(self._options), -1)
-        option = int(expected.max(axis=1).argmax()) if self._answer is None else self._answer
-        self._option, self._action = (
-            option,
-            option * expected.shape[1] + int(expected[option].argmax()),
-        )
+        expected = self.particles.tables.mean_values(self.particles.weights, *self._place).tolist()
+        actions, width = range(len(expected)), len(expected) // len(self._options)
+        if self._answer is not None:
+            actions = actions[self._answer * width :][:width]
+        self._action = max(actions, key=expected.__getitem__)
+        self._option = self._action // width
         return self._action
 
     def ask(self, may_ask: bool) -> Question | None:
@@ -94,7 +95,8 @@ class PersonalPolicy:
 
     def _option_values(self) -> Floats:
         """(K, options), each with the best values of the other settings."""
-        by_option = self._values.T.reshape(len(self._options), -1, len(self._values))
+        values = self.particles.tables.values(*self._place)
+        by_option = values.T.reshape(len(self._options), -1, len(values))
         return np.asarray(by_option.max(axis=1).T)
 
     def _learn(self, option: int) -> None:
