@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 _MOST_FAULTS = 10
+_PLAINER = {"extra_forbidden": "unknown key"}
 
 
 class CohelmError(Exception):
@@ -25,7 +26,7 @@ def describe_faults(error: _Invalid) -> str:
     faults = []
     for fault in found[:_MOST_FAULTS]:
         place = ".".join(map(str, fault["loc"]))
-        reason = fault["msg"].removeprefix("Value error, ")
+        reason = _PLAINER.get(fault["type"], fault["msg"]).removeprefix("Value error, ")
         faults.append(f"{place}: {reason}" if place else reason)
     if len(found) > _MOST_FAULTS:
         faults.append(f"and {len(found) - _MOST_FAULTS:,} more")

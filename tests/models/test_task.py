@@ -46,7 +46,7 @@ def test_a_task_saved_by_notepad_is_read(tmp_path):
     [
         ('reward = "hits"', 'reward = "points"', "'points' is not one of the features"),
         ('of = "total"', 'of = "totl"', "no stream has a channel named totl"),
-        ("horizon", "horizont", "horizont: Extra inputs"),
+        ("horizon", "horizont", "horizont: unknown key"),
         ('safe = "full"', 'safe = "off"', "safe settings"),
         ("window_s = 5", "window_s =\xa05", r"window_s =\\xa05"),
         ("window_s = 5", "window_s = 5,0", "not valid TOML.*line 4"),

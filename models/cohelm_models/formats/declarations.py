@@ -3,6 +3,7 @@
 import hashlib
 import re
 import tomllib
+from collections.abc import Container
 from pathlib import Path
 from typing import Self
 
@@ -20,6 +21,7 @@ _SLIPS = {
     r'"[^"]*\\': "Put a path with backslashes in 'single quotes'",
     r"=\s*(True|False|TRUE|FALSE)\b": "Write true and false in lower case",
     r"=\s*-?\d+,\d": "Write numbers with a decimal point, and no comma",
+    r"=\s*-?\.\d": "Write a 0 before the decimal point",
     r"^[^=]*=\s*(?!true|false)[^\W\d]": "Put text in quotes",
 }
 """What a line that TOML refuses most likely suffers from."""
@@ -45,7 +47,7 @@ class Declaration(BaseModel):
         except tomllib.TOMLDecodeError as error:
             raise CohelmError(_describe_syntax(error, text)) from None
         except ValidationError as error:
-            raise CohelmError(describe_faults(error)) from None
+            raise CohelmError(describe_faults(error) + _advice(error, cls.model_fields)) from None
         except RecursionError:
             raise CohelmError("not valid TOML: its brackets are nested too deeply") from None
         except ValueError as error:
@@ -55,6 +57,16 @@ class Declaration(BaseModel):
         """SHA-256, without the defaults: it stays the same when a later cohelm adds a key."""
         content = self.model_dump_json(exclude=set(left_out), exclude_defaults=True)
         return hashlib.sha256(content.encode()).hexdigest()
+
+
+def _advice(error: ValidationError, top_keys: Container[str]) -> str:
+    for fault in error.errors():
+        # TOML gives a line at the end of a file to the last table, whatever blank lines precede it.
+        if fault["type"] == "extra_forbidden" and (key := fault["loc"][-1]) in top_keys:
+            return f". If {key} is meant for the whole file, move it above the first [table]."
+        if fault["type"] == "literal_error" and str(fault["input"]) == fault["ctx"]["expected"]:
+            return ". Take its quotes away."
+    return ""
 
 
 def _describe_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:

@@ -55,7 +55,7 @@ def test_a_title_stays_text():
         ("duration_s = 600", 'policy = "random"', "no policy of its own"),
         ('kind = "check"', 'kind = "check"\nduration_s = 5', "takes no duration_s"),
         ("pilot = false", 'backup = "E:\\backups"', "single quotes"),
-        ("blinded =", "blind =", "blind: Extra inputs"),
+        ("blinded =", "blind =", "blind: unknown key"),
     ],
 )
 def test_a_mistake_is_named(old, new, complaint):
