@@ -34,7 +34,7 @@ class FolderEraser:
     """It changes only what is certainly theirs. Anything else that names them is reported."""
 
     def __init__(self, folder: Path, traces: Traces, erasure: Erasure, in_use: list[Path]) -> None:
-        self._folder, self._erasure, self._bundle_in_use = folder, erasure, in_use
+        self._folder, self._erasure, self._bundles_in_use = folder, erasure, in_use
         self._files = [folder / file for file in traces.files or ()]
         self._since_s = datetime.fromisoformat(traces.since).timestamp() - _COARSEST_FILE_TIME_S
         ids = "|".join(re.escape(path.stem) for path in self._files)
@@ -117,7 +117,7 @@ class FolderEraser:
             return
         files = (file for file in path.rglob("*") if file.is_file())
         names_them = any(self._ids.search(file.read_bytes()) for file in files)
-        if names_them and path not in self._bundle_in_use:
+        if names_them and path not in self._bundles_in_use:
             self._attempt(path, partial(shutil.rmtree, path))
         elif names_them or self._code.search(document.read_bytes()):
             self._report(path, "may name them. Train it again, and delete it")
