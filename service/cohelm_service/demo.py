@@ -13,11 +13,11 @@ from typing import Any
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import Acknowledged, Asked, Decided
 from cohelm_service.api.service import Service, running_service
+from cohelm_service.faults.daemon import DaemonFaults
+from cohelm_service.faults.kinds import STREAM_FAULTS, Fault
 from cohelm_service.game.process import GameProcess
 from cohelm_service.missions.config import LabConfig
 from cohelm_service.missions.status import Status
-from cohelm_service.rehearsal.daemon_faults import DaemonFaults
-from cohelm_service.rehearsal.faults import STREAM_FAULTS, Fault
 from cohelm_service.streams.lsl import SESSION_VARIABLE
 
 SIMULATED_PARTICIPANT = "simulated"

@@ -9,7 +9,7 @@ import typer
 from cohelm_models.errors import CohelmError
 from cohelm_service.cli.game import Faults, GameSeed, chosen_seed
 from cohelm_service.cli.output import AsJson, report, say
-from cohelm_service.rehearsal.faults import Fault
+from cohelm_service.faults.kinds import Fault
 
 if TYPE_CHECKING:
     from cohelm_models.journal import Entry

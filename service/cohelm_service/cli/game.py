@@ -9,7 +9,7 @@ import typer
 
 from cohelm_models.errors import CohelmError
 from cohelm_service.cli.output import AsJson, report, say
-from cohelm_service.rehearsal.faults import STREAM_FAULTS, Fault
+from cohelm_service.faults.kinds import STREAM_FAULTS, Fault
 
 if TYPE_CHECKING:
     from cohelm_service.game.host import Outcome

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from cohelm_models.task import firefighter_task
 from cohelm_service.addresses import LOOPBACK, host_of
+from cohelm_service.faults.kinds import Fault
+from cohelm_service.faults.streams import FaultyBroadcast
 from cohelm_service.game.controls import Controls
 from cohelm_service.game.frame import page_setup
 from cohelm_service.game.host import Host, Situation, slice_length_s
 from cohelm_service.game.person import STEP_S, PersonsGame
 from cohelm_service.game.simulated import SimulatedGame
 from cohelm_service.link.client import GameClient
-from cohelm_service.rehearsal.faults import Fault
-from cohelm_service.rehearsal.stream_faults import FaultyBroadcast
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
 
 from cohelm_service.api.service import Service
+from cohelm_service.faults.kinds import STREAM_FAULTS, Fault
 from cohelm_service.missions.station import Station
-from cohelm_service.rehearsal.faults import STREAM_FAULTS, Fault
 
 _KILLED = 137
 _STALLED_READERS = 20

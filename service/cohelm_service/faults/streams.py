@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from cohelm_models.arrays import Floats
 from cohelm_models.signals.inputs import as_input
 from cohelm_models.task import Task
+from cohelm_service.faults.kinds import Fault
 from cohelm_service.game.source import Broadcast, Chunks, Source
-from cohelm_service.rehearsal.faults import Fault
 from cohelm_service.streams.outlet import Outlet
 
 _Chunk = tuple[Floats, NDArray[Any]]
