@@ -103,7 +103,6 @@ class GameLink:
         if phase == "idle":
             self.duration_s = None
         self.state = Command(
-            echo_s=self._echo_s,
             controller=self.state.controller,
             seq=self.state.seq + 1,
             phase=phase,
@@ -183,9 +182,7 @@ class GameLink:
         self._spoke_at = time.monotonic()
         if self._peer is None or not self.connected:
             return False
-        if message.echo_s != self._echo_s:
-            message = message.model_copy(update={"echo_s": self._echo_s})
-        if not self._send(self._peer, message):
+        if not self._send(self._peer, message.model_copy(update={"echo_s": self._echo_s})):
             self._peer = None
         return self._peer is not None
 
