@@ -1,4 +1,9 @@
-"""The meter that reads a device's stream."""
+"""The meter that reads a device's stream.
+
+Every meter takes samples by `push` and gives the measures of (start_s, end_s] by `measure`, on the
+sensor's clock, NaN where unmeasured. Windows come in order. Their measures depend only on the
+samples stamped up to their end, never on the chunks that those came in, so a replay is exact.
+"""
 
 import numpy as np
 

@@ -1,11 +1,9 @@
-"""What a stream says about itself, and what it takes to measure one."""
+"""What a stream says about itself."""
 
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Protocol, Self
+from typing import Self
 from xml.etree import ElementTree
-
-from cohelm_models.arrays import Floats
 
 SIMULATED_SOURCE = "cohelm-sim"
 """How the source id of every simulated stream begins."""
@@ -67,17 +65,3 @@ class StreamDescription:
     @property
     def simulated(self) -> bool:
         return self.source_id.startswith(SIMULATED_SOURCE)
-
-
-class Meter(Protocol):
-    """Turns one sensor's samples into measures, a window at a time, on that sensor's clock.
-
-    A window's measures depend only on the samples stamped up to its end, never on the chunks
-    that they came in. That is what makes a replay exact.
-    """
-
-    def push(self, stamps: Floats, values: Floats) -> None:
-        """Take samples as they arrived: stamps (n,) and values (n, channels)."""
-
-    def measure(self, start_s: float, end_s: float) -> dict[str, float]:
-        """The measures of (start_s, end_s], NaN where unmeasured. Windows come in order."""
