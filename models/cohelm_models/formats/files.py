@@ -18,6 +18,11 @@ def read_text(path: Path, limit_mb: float) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
+        if path.suffix.lower() in (".npy", ".npz"):
+            raise CohelmError(
+                f"{path} holds NumPy's arrays, not text. Only `cohelm symmetry` reads arrays, from "
+                "one .npz file with observations, actions and next_observations."
+            ) from None
         line = error.object.count(b"\n", 0, error.start) + 1
         raise CohelmError(
             f"{path} is not UTF-8 text (line {line}): it may be UTF-16, ANSI or a workbook. Save "

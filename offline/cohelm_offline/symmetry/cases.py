@@ -13,6 +13,7 @@ import numpy as np
 
 from cohelm_models.errors import CohelmError
 from cohelm_offline.evc.batch import Batch
+from cohelm_offline.evc.labels import some_of
 from cohelm_offline.symmetry import control, grids
 from cohelm_offline.symmetry.augmenting import as_samples, augment
 from cohelm_offline.symmetry.discrete import Verdict, assess
@@ -34,6 +35,8 @@ class Case:
     grid: grids.Grid | None = None
     lacks: tuple[str, ...] = ()
     """Arrays that the user's file does not have, and that an output must not make up."""
+    unread: tuple[str, ...] = ()
+    """Arrays of that file whose names mean nothing here."""
 
     @property
     def size(self) -> int:
@@ -42,7 +45,11 @@ class Case:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.batch.notes if isinstance(self.batch, Batch) else ()
+        if isinstance(self.batch, Batch):
+            return self.batch.notes
+        if self.unread and "rewards" in self.lacks:
+            return (f"The test has no rewards. Arrays not read: {some_of(self.unread)}.",)
+        return ()
 
     def assess(
         self,
@@ -96,7 +103,8 @@ def of_arrays(path: Path) -> Case:
     samples = Samples.read(path)
     with np.load(path) as stored:
         found = find_arrays(stored.files)
-    return Case(samples, lacks=tuple({"rewards", "terminals"} - set(found)))
+        unread = tuple(title for title in stored.files if title not in found.values())
+    return Case(samples, lacks=tuple({"rewards", "terminals"} - set(found)), unread=unread)
 
 
 def of_transitions(path: Path, terminal: Sequence[str], unseen_reward: float | None) -> Case:

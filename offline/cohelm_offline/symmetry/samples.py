@@ -13,15 +13,16 @@ from numpy.typing import ArrayLike, NDArray
 from cohelm_models.arrays import Bools, Floats
 from cohelm_models.errors import CohelmError
 from cohelm_models.formats.files import replacing
+from cohelm_offline.evc.labels import some_of
 from cohelm_offline.symmetry.mappings import Mapping, Transformation, image_under
 
 MOST_ROWS, MOST_MB = 10_000_000, 2_000
 _VERSION_KEY, FORMAT = "cohelm_samples_version", 1
 _TITLES = {
     "observations": "observations observation obs states state",
-    "actions": "actions action",
-    "next_observations": "next_observations next_observation next_obs next_states next_state",
-    "rewards": "rewards reward",
+    "actions": "actions action acts act",
+    "next_observations": "next_observations next_observation next_obs obs2 next_states next_state",
+    "rewards": "rewards reward rews rew",
     "terminals": "terminals terminal terminated terminations dones done",
     "is_image": "is_image",
 }
@@ -63,7 +64,10 @@ class Samples:
         count = len(state)
         fits = action.ndim in (1, 2) and len(action) == count
         if not fits or any(array.ndim and array.size != count for array in rest):
-            raise CohelmError(f"actions, rewards and terminals must each have {count:,} rows.")
+            raise CohelmError(
+                f"observations has shape {state.shape}, so actions, rewards and terminals must "
+                f"each have {count:,} rows."
+            )
         reward, done, image = (np.broadcast_to(array.ravel(), count) for array in rest)
         return cls(state, action, arrival, reward.astype(float), done != 0, image != 0)
 
@@ -78,7 +82,10 @@ class Samples:
                     raise CohelmError("a newer cohelm wrote it. Upgrade this one.")
                 titles = find_arrays(stored.files)
                 if missing := [name for name in list(_TITLES)[:3] if name not in titles]:
-                    raise CohelmError(f"it has no array called {' or '.join(missing)}.")
+                    raise CohelmError(
+                        f"it has no array called {' or '.join(missing)}, only "
+                        f"{some_of(stored.files)}. Name each: numpy.savez(file, {missing[0]}=...)."
+                    )
                 return cls.of(**{name: stored[title] for name, title in titles.items()})
         except CohelmError as error:
             raise CohelmError(f"{path}: {error}") from None

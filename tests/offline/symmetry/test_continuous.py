@@ -5,6 +5,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from cohelm_models.errors import CohelmError
+from cohelm_offline.evc import read_transitions
 from cohelm_offline.symmetry import Density, Mapping, Samples, cases, control
 
 
@@ -69,6 +70,20 @@ def test_arrays_keep_rewards_under_a_usual_name_and_make_nothing_up(tmp_path):
     with np.load(tmp_path / "b.npz") as written:
         assert written["rewards"].tolist() == [5, 5]
         assert "terminals" not in written
+
+
+def test_arrays_under_other_names_are_never_passed_over_in_silence(tmp_path):
+    path, moves = tmp_path / "a.npz", {"obs": [[1.0]], "act": [0], "obs2": [[2.0]]}
+    np.savez(path, **moves, rew=[5])
+    assert Samples.read(path).rewards.tolist() == [5]
+    assert not cases.of_arrays(path).notes
+    np.savez(path, **moves, payoff=[5])
+    assert "payoff" in cases.of_arrays(path).notes[0]
+    np.savez(path, *moves.values())
+    with pytest.raises(CohelmError, match=r"only .*arr_0"):
+        Samples.read(path)
+    with pytest.raises(CohelmError, match="NumPy's arrays, not text"):
+        read_transitions(path)
 
 
 def test_a_mapping_of_named_actions_is_refused_for_arrays():
