@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from cohelm_models.arrays import Floats
-from cohelm_models.meta.asking import answer_chances, best_actions, reweighted
+from cohelm_models.meta.asking import NO, YES, answer_chances, best_actions, reweighted
 from cohelm_models.meta.learner import Episode, Learner
 from cohelm_models.meta.particles import Model
 from cohelm_models.meta.roles import State
@@ -21,6 +21,8 @@ class Tip(NamedTuple, Generic[State]):
     state: State
     given: int
     better: int
+    about: int | None = None
+    """If the question was about one action, `given` and `better` are YES and NO."""
 
 
 def teaching_tips(
@@ -29,7 +31,8 @@ def teaching_tips(
     """Takes the learner's belief now for the truth. `clarity` is the eta of 4.22.
 
     The features of 4.22 are which actions are best, in each state that was asked about. A good
-    answer is worth much, and leaves the learner expecting the features of the truth.
+    answer is worth much, and leaves the learner expecting the features of the truth. To a
+    yes/no question, that is the true one.
     """
     states = list(dict.fromkeys(lesson.state for lesson in episode.lessons))
     now, terms = learner.particles, learner.terms
@@ -41,8 +44,14 @@ def teaching_tips(
     tips = []
     for lesson in episode.lessons:
         values = learner.values(lesson.state)
-        agreement = (now.weights @ best_actions(values, terms.tie)).max()
-        if lesson.about is not None or agreement < _AGREED:
+        agreement = now.weights @ best_actions(values, terms.tie)
+        if lesson.about is not None:
+            is_best = agreement[lesson.about]
+            other, support = (NO, 1 - is_best) if lesson.answer == YES else (YES, is_best)
+            if support >= _AGREED:
+                tips.append(Tip(lesson.step, lesson.state, lesson.answer, other, lesson.about))
+            continue
+        if agreement.max() < _AGREED:
             continue
         chances = answer_chances(learner.values(lesson.state, lesson.models), terms)
         after = np.array([reweighted(lesson.weights, column) for column in chances.T])

@@ -144,7 +144,10 @@ class Domain(Declaration):
     @classmethod
     def built_in(cls, name: str) -> Self:
         if name not in BUILT_IN:
-            raise CohelmError(f"There is no domain {name!r}. Choose from: {', '.join(BUILT_IN)}.")
+            raise CohelmError(
+                f"There is no domain {name!r}. Choose from: {', '.join(BUILT_IN)}. For one of your "
+                "own, give its file alone."
+            )
         return cls.read(Path(__file__).with_name("domains") / f"{name}.toml")
 
     def taking_part(self, kind: str) -> tuple[str, ...]:

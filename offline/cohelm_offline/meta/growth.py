@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy import stats
 
+from cohelm_models.errors import CohelmError
 from cohelm_models.formats.files import replacing
 from cohelm_offline.meta.domain import Domain
 from cohelm_offline.meta.experiment import Progress, Run, Settings, standard_error
@@ -73,6 +74,12 @@ def fit_growth(points: Sequence[Point]) -> dict[str, Any]:
     Both are fitted to each run apart, across the sizes, so that unequal spreads do no harm.
     """
     lengths, queries = [one.length for one in points], np.array([one.queries for one in points])
+    if len(set(lengths)) <= 2:
+        raise CohelmError(
+            "Growth needs tasks of three lengths or more, and at these sizes the best path has "
+            f"{', '.join(f'{one:g}' for one in lengths)} decisions. Let `size` name a type whose "
+            "objects make the task longer."
+        )
     slope, intercept = np.polyfit(lengths, queries.mean(axis=1), 1)
     curvatures = np.polyfit(lengths, queries, 2)[0]
     margin = stats.t.ppf(0.975, len(curvatures) - 1) * (standard_error(curvatures) or 0)

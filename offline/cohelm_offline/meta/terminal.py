@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from typing import TextIO, TypeVar
 
+from cohelm_models.meta.asking import NO, YES
 from cohelm_models.meta.roles import Occasion
-from cohelm_models.meta.teaching import teaching_tips
+from cohelm_models.meta.teaching import Tip, teaching_tips
 from cohelm_offline.meta.experiment import Episodes, Run
 from cohelm_offline.meta.process import Process, State
 
@@ -26,7 +27,7 @@ class TerminalOracle:
         self._process, self._answers, self._say = process, answers, say
 
     def name(self, state: State, occasion: Occasion) -> int:
-        self._show(state, occasion)
+        self._show(_OPENINGS[occasion], state)
         names = self._process.action_names(state)
         self._say("\n".join(f"  {number:>2}. {name}" for number, name in enumerate(names, 1)))
         known = {_bare(name): at for at, name in enumerate(names)}
@@ -34,7 +35,7 @@ class TerminalOracle:
         return self._read(f"What should I do? Type 1 to {len(names)}, or the action.", known)
 
     def approves(self, state: State, action: int, occasion: Occasion) -> bool:
-        self._show(state, occasion)
+        self._show(_OPENINGS[occasion], state)
         name = self._process.action_names(state)[action]
         return self._read(f"Is {name} a best thing to do? Type y or n.", _YES_NO)
 
@@ -52,20 +53,23 @@ class TerminalOracle:
                 self._say(f"\nEpisode {len(episodes)} {end} after {episode.seconds:g} s.")
                 tips = teaching_tips(run.learner, episode)
                 for tip in tips:
-                    names = self._process.action_names(tip.state)
-                    self._say(
-                        f"  At step {tip.step + 1}, {names[tip.better]} would have taught me "
-                        f"more than {names[tip.given]}."
-                    )
+                    self._advise(tip)
                 if episode.lessons and not tips:
                     self._say("  I know of no answers that would have taught me more.")
         except EOFError:
             self._say(f"Stopped in episode {len(episodes) + 1}, which is not counted.")
         return episodes
 
-    def _show(self, state: State, occasion: Occasion) -> None:
+    def _advise(self, tip: Tip[State]) -> None:
+        names = self._process.action_names(tip.state)
+        answers = dict(enumerate(names)) if tip.about is None else {YES: "yes", NO: "no"}
+        asked = "" if tip.about is None else f", asked about {names[tip.about]}"
+        advice = f"{answers[tip.better]} would have taught me more than {answers[tip.given]}"
+        self._show(f"At step {tip.step + 1}{asked}, {advice}. That was here:", tip.state)
+
+    def _show(self, opening: str, state: State) -> None:
         running = [f"{name} for {s} s" for name, s in self._process.running(state).items()]
-        self._say(f"\n{_OPENINGS[occasion]}\n  {'  '.join(self._process.facts(state))}")
+        self._say(f"\n{opening}\n  {'  '.join(self._process.facts(state))}")
         if running:
             self._say(f"  Running: {'; '.join(running)}")
 

@@ -99,10 +99,12 @@ def meta(
 
 
 def _domain(file: Path | None, env: str | None, size: int | None, counts: list[str]) -> "Domain":
-    from cohelm_offline.meta import Domain
+    from cohelm_offline.meta.domain import BUILT_IN, Domain
 
     if (file is None) == (env is None):
         raise CohelmError("Give either a domain file, or --env blocks or box.")
+    if file and str(file) in BUILT_IN and not file.is_file():
+        raise CohelmError(f"There is no file {file}. For the built-in domain, give --env {file}.")
     domain = Domain.read(file) if file else Domain.built_in(str(env))
     wanted = {} if size is None else {domain.sized_type(): size}
     for text in counts:

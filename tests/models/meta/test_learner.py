@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from cohelm_models.meta.asking import NO, YES
 from cohelm_models.meta.learner import Learner, LearningTerms
 from cohelm_models.meta.roles import SimulatedOracle, Step
 from cohelm_models.meta.teaching import Tip, teaching_tips
@@ -141,3 +142,19 @@ def test_feedback_names_the_answer_that_would_have_taught_more(answer, is_sure, 
     for _ in range(3 * is_sure):
         learner.learn("fork", 1)
     assert teaching_tips(learner, episode) == tips
+
+
+@pytest.mark.parametrize("is_honest", [True, False])
+def test_feedback_names_a_yes_or_no_that_later_proved_wrong(is_honest):
+    class Teacher:
+        def approves(self, state, action, occasion):
+            return (action < 2) == is_honest
+
+    terms = LearningTerms(open_cost=100, yes_no_cost=0.4)
+    learner = Learner(Fork(), Fork(), terms)
+    episode = learner.run_episode(Fork(), Teacher())
+    for _ in range(3):
+        learner.learn("fork", 1)
+    [(about, given)] = [(lesson.about, lesson.answer) for lesson in episode.lessons]
+    tip = Tip(0, "fork", given, YES if about == 1 else NO, about)
+    assert teaching_tips(learner, episode) == ([] if is_honest else [tip])

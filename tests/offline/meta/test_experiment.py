@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from cohelm_models.errors import CohelmError
 from cohelm_offline.meta import Domain, Process, Uct, compare
 from cohelm_offline.meta.experiment import Run, Settings, summary
 from cohelm_offline.meta.growth import Point, fit_growth, greedy_path, query_bound
@@ -71,3 +72,8 @@ def test_the_fit_can_refute_the_bound(power, is_refuted):
     ]
     fit = fit_growth(points)
     assert (fit["faster_than_linear"], fit["within_bound"]) == (is_refuted, not is_refuted)
+
+
+def test_sizes_that_leave_the_task_as_long_refute_nothing():
+    with pytest.raises(CohelmError, match="best path has 6, 6, 6 decisions"):
+        fit_growth([Point(size, 6, 6, [size, size + 1]) for size in (2, 3, 4)])

@@ -1,5 +1,4 @@
 import json
-from itertools import cycle
 
 import pytest
 from typer.testing import CliRunner
@@ -50,21 +49,36 @@ def test_a_person_may_leave(typed):
     assert "No episode" in meta(f"{SMALL} --oracle person", typed=typed).stdout
 
 
-def test_a_person_is_told_which_answer_would_have_taught_more():
+@pytest.mark.parametrize("yes_no_cost", [None, 0.2])
+def test_a_person_is_told_which_answer_would_have_taught_more(yes_no_cost):
     domain = Domain.built_in("blocks").with_counts({"block": 2, "arm": 1})
-    planner, said = Uct(Process(domain.with_terms(yes_no_cost=None))), []
+    planner, said = Uct(Process(domain.with_terms(yes_no_cost=yes_no_cost))), []
     run = Run(planner, Settings(episodes=1), 0)
     right, wrong = planner.process.unknowns.spelt_out(run.truth)["below"]
-    answers = cycle([f"pick left {wrong}", f"stack left {wrong}"])
-    TerminalOracle(planner.process, answers, said.append).teach(run)
-    tip = f"At step 1, pick(left, {right}) would have taught me more than pick(left, {wrong})."
-    assert tip in "\n".join(said)
+
+    def misleading():
+        while True:
+            question = next(line for line in reversed(said) if line.startswith(("Is", "What")))
+            if question.startswith("Is"):
+                yield "y" if wrong in question else "n"
+            else:
+                yield from (f"pick left {wrong}", f"stack left {wrong}")
+
+    TerminalOracle(planner.process, misleading(), said.append).teach(run)
+    tips = [
+        f"At step 1, pick(left, {right}) would have taught me more than pick(left, {wrong}).",
+        f"At step 1, asked about pick(left, {wrong}), no would have taught me more than yes.",
+        f"At step 1, asked about pick(left, {right}), yes would have taught me more than no.",
+    ]
+    where = " That was here:\n  free(left)  on_table(green)  on_table(red)"
+    assert any(f"\n{tip}{where}" in said for tip in (tips[1:] if yes_no_cost else tips[:1]))
 
 
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
         ("", "either a domain file"),
+        ("box", "give --env box"),
         ("--env tower", "Choose from: blocks, box"),
         ("--env box --size 9", "from 1 to 8"),
         ("--env box --count arm", "as arm=1"),
