@@ -117,10 +117,11 @@ class Controller:
                 return self._fall_back(seen, self._tracker.is_doubtful)
         return self._decision(*self._choose(situation, window), seen)
 
-    def ask(self) -> Question | None:
+    def ask(self, windows: int | None = None) -> Question | None:
         """What to ask the operator before the next step. Call it after each, once the game has
-        its command: nothing that it does is needed for that."""
-        return self._personal.ask(may_ask=not self._is_blind) if self._personal else None
+        its command: nothing that it does is needed for that. Give `windows` if the mission is cut
+        short, so that no answer comes after its end."""
+        return self._personal.ask(not self._is_blind, windows) if self._personal else None
 
     @property
     def weights(self) -> tuple[float, ...] | None:

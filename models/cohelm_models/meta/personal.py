@@ -66,11 +66,11 @@ class PersonalPolicy:
         self._option = self._action // width
         return self._action
 
-    def ask(self, may_ask: bool) -> Question | None:
+    def ask(self, may_ask: bool, mission_windows: int | None) -> Question | None:
         self.particles.anticipate(self._window + 1, self._action)
         supervision = self._supervision
         # An answer is for the window after the one that has just begun.
-        is_timely = self._quiet_until <= self._window < self._task.horizon - 2
+        is_timely = self._quiet_until <= self._window < (mission_windows or self._task.horizon) - 2
         if supervision is None or self._override is not None or not (may_ask and is_timely):
             return None
         choice = choose(self.particles.weights, self._option_values(), self._terms)

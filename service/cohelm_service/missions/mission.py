@@ -115,8 +115,8 @@ class Mission:
 
     def set_override(self, action: str | None) -> None:
         """Hold an action in place of the policy's, which goes on deciding; None lets go."""
-        taken_up = self.operator.hold(action)
-        self._note(taken_up, Overridden(mission=self.id, action=action, seq=self._command()))
+        closing = self.operator.hold(action)
+        self._note(closing, Overridden(mission=self.id, action=action, seq=self._command()))
 
     def answer(self, window: int, answer: str) -> None:
         """Answer the question that was asked as this window closed."""
@@ -193,7 +193,7 @@ class Mission:
         self._note_decision(window, applied, guidance.answer, seq)
         if has_lapsed:
             self._note(Overridden(mission=self.id, action=None, seq=seq, lapsed=True))
-        if (question := self._controller.ask()) and window.index + 1 < self._planned_windows:
+        if question := self._controller.ask(self.started.windows):
             self.operator.asked = Asked(mission=self.id, window=window.index, question=question)
             self._note(self.operator.asked)
         return window.index

@@ -19,18 +19,20 @@ class OperatorInput:
         self._answer: str | None = None
         self._replies: dict[int, str] = {}
 
-    def hold(self, action: str | None) -> Answered | None:
-        """An override takes up an open request to steer. None lets go."""
+    def hold(self, action: str | None) -> Answered | Expired | None:
+        """None lets go. An override takes up an open request to steer, and ends any other
+        question, whose answer could no longer be obeyed."""
         if action is not None and action not in self._task.actions:
             raise CohelmError(f"{action!r} is none of {', '.join(self._task.actions)}.")
         self.override = action
         if action is None:
             self.steers_through = None
-        elif (asked := self.asked) and asked.question.kind == "steer":
+            return None
+        if (asked := self.asked) and asked.question.kind == "steer":
             # The window under way is partly over, so it is not one of those that were asked for.
             self.steers_through = asked.window + 1 + asked.question.windows
             return self._close(asked, self._task.actions[action][asked.question.setting])
-        return None
+        return self.expire()
 
     def question_for(self, window: int, answer: str) -> Asked:
         """The open question, provided that it is the one meant, and offers this answer."""

@@ -19,7 +19,7 @@ from cohelm_models.errors import CohelmError
 from cohelm_models.meta.supervision import Guidance, Supervision
 from cohelm_models.task import firefighter_task
 from tests.models.decision.toys import SIGHT, toy_bundle, toy_model
-from tests.offline.selection.test_worlds import LAYOUT, random_world
+from tests.offline.selection.test_context_episodes import LAYOUT, random_world
 
 TASK = firefighter_task()
 MANUAL, AUTO = TASK.actions["manual-on"], TASK.actions["auto-on"]
@@ -179,12 +179,13 @@ def test_an_answer_is_obeyed_for_one_window_even_against_the_particles():
         controller.step(3, AUTO, BUSY, Guidance(answer="maybe"))
 
 
-def test_unanswered_it_executes_and_asks_no_more_often_than_allowed_nor_too_late():
+@pytest.mark.parametrize("windows", [None, 8])
+def test_unanswered_it_executes_and_asks_no_more_often_than_allowed_nor_too_late(windows):
     controller, asked = Controller(TASK, "supervised", TORN, supervision=CHEAP), []
-    for window in range(TASK.horizon):
+    for window in range(windows or TASK.horizon):
         assert controller.step(window, AUTO, BUSY).action == "auto" or window == TASK.horizon - 1
-        asked += [window] if controller.ask() else []
-    assert asked == list(range(0, TASK.horizon - 2, 3))
+        asked += [window] if controller.ask(windows) else []
+    assert asked == list(range(0, (windows or TASK.horizon) - 2, 3))
 
 
 def test_models_that_agree_never_ask_however_cheap_it_is():

@@ -33,8 +33,8 @@ def asking(tmp_path, bundle, monkeypatch):
         bench = Bench(tmp_path / "m.xdf", "supervised", bundle, ("gaze",))
         script, real = iter(kinds), bench.controller.ask
 
-        def ask():
-            real()
+        def ask(windows):
+            real(windows)
             assert bench.commands[-1] == bench.decisions[-1].settings, "the command goes first"
             return (kind := next(script, None)) and question(kind)
 
@@ -95,6 +95,16 @@ def test_steering_lets_go_by_itself_and_a_later_override_does_not(asking, bundle
     assert told(bench) == [("asked", 0), ("answered", 0)]
     replayed = replay(bench.mission.recorder.path, bundle)
     assert replayed["belief"].tolist() == [each.belief for each in bench.decisions]
+
+
+def test_an_override_ends_a_question_whose_answer_it_would_overrule(asking):
+    bench = asking("which")
+    bench.play(1, 12)
+    bench.mission.set_override("manual-off")
+    assert told(bench) == [("asked", 0), ("expired", 0)]
+    with pytest.raises(CohelmError, match="no longer open"):
+        bench.mission.answer(0, "auto")
+    bench.mission.finish("time")
 
 
 @given(st.lists(st.lists(st.tuples(st.integers(0, 5), st.sampled_from(MODES))), max_size=6))
