@@ -79,7 +79,10 @@ def _names(task: "Task") -> Iterator[str]:
     for name in sorted(_TAKEN_COLUMNS.intersection(map(str.lower, columns))):
         yield f"{name} is a column of cohelm's own: give that setting or feature another name"
     for name in sorted(task.actions.keys() & BUILT_IN_POLICIES):
-        yield f"{name} is a policy of cohelm's own: give that value another name"
+        yield (
+            f"{name} is a policy of cohelm's own: give that value another name. To keep reading "
+            f'tables that have it, add spellings = {{ {name} = "NEW NAME" }} to its setting'
+        )
     for name in sorted(_TAKEN_SENSORS.intersection(task.meters)):
         yield f"{name} is a kind of feature or signal of cohelm's own: rename that sensor"
     if task.reward not in task.features:

@@ -44,6 +44,7 @@ def test_paths_start_from_the_configuration_and_a_given_task_goes_first(lab):
         ("task.toml", "\nslips =", "\ntime =", "time is a column of cohelm's own"),
         ("task.toml", "\nslips =", "\naid =", "aid names two settings or features"),
         ("task.toml", '"off"', '"random"', "random is a policy of cohelm's own"),
+        ("task.toml", '"off"', '"supervised"', "another name.*spellings = { supervised = "),
         ("task.toml", '"off"', '"full"', "two actions have the same name"),
         ("task.toml", '"slips" },', '"slips", flags = 2 },', "must be in a stream of numbers"),
         ("task.toml", 'of = "slips"', 'of = "slips", minus_rest = true', "has no rest"),
