@@ -31,6 +31,7 @@ from cohelm_service.cli import (
     symmetry,
 )
 from cohelm_service.cli.output import say
+from cohelm_service.cli.summaries import summarise_in_full
 
 # Left unset, a group's --help makes Typer import pydantic, which doubles the wait for any help.
 _NO_HELP = {"help": False}
@@ -67,6 +68,7 @@ app.command()(meta.meta)
 app.add_typer(bundles.app, name="bundle")
 app.add_typer(explain.app, name="explain")
 app.add_typer(study.app, name="study")
+summarise_in_full(app)
 
 
 def _show_version(wanted: bool) -> None:
