@@ -13,7 +13,7 @@ from cohelm_models.decision.controller import Controller
 from cohelm_models.decision.policy import SELECTED
 from cohelm_models.errors import CohelmError
 from cohelm_models.journal import BundleReference, Started
-from cohelm_models.meta.supervision import PERSONAL, SUPERVISED, Guidance
+from cohelm_models.meta.supervision import LEARNING_POLICIES, SUPERVISED, Guidance
 from cohelm_models.task import Task, firefighter_task
 from cohelm_models.windows import WindowTable
 from cohelm_offline.arguments import as_bundle
@@ -134,18 +134,20 @@ def _replay_own(
         (window.index, applied, window.features, given.get(window.index, Guidance()))
         for window, applied in zip(mission.windows, mission.applied, strict=True)
     )
-    carried = started.carried_over if is_same_bundle and policy in (PERSONAL, SUPERVISED) else None
+    carried = started.carried_over if is_same_bundle and policy in LEARNING_POLICIES else None
     weights = carried.weights if carried else None
     controller = Controller(
         started.task, policy, bundle, seed, started.without, weights, started.supervision
     )
-    return _beside(mission.rows(), list(_decide(controller, steps)))
+    return _beside(mission.rows(), list(_decide(controller, steps, started.windows)))
 
 
-def _decide(controller: Controller, steps: Iterable[_Step]) -> Iterator[_Row]:
+def _decide(
+    controller: Controller, steps: Iterable[_Step], windows: int | None = None
+) -> Iterator[_Row]:
     for window, applied, features, guidance in steps:
         decision = controller.step(window, applied, features, guidance)
-        question = controller.ask()
+        question = controller.ask(windows)
         is_imposed = decision.fallback or any(guidance)
         row: _Row = {
             "belief": decision.belief,
