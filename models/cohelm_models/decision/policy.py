@@ -51,13 +51,19 @@ class Policy:
         """The greedy policy of (N, V, L) alpha vectors and their (N,) actions.
 
         With two levels, hundreds of vectors come down to a few thresholds, and only those stay.
+        With more, a situation keeps those that no other beats there at every level.
         """
         by_situation = vectors.swapaxes(0, 1)
         if vectors.shape[2] == 2:
             return cls.from_regions(
                 [_envelope(lines, actions) for lines in by_situation], n_actions
             )
-        return cls(by_situation, np.tile(np.eye(n_actions)[actions], (len(by_situation), 1, 1)))
+        useful = [_undominated(rows) for rows in by_situation]
+        count = max(map(len, useful))
+        kept = np.array([np.pad(rules, (0, count - len(rules)), "edge") for rules in useful])
+        return cls(
+            np.take_along_axis(by_situation, kept[..., None], 1), np.eye(n_actions)[actions[kept]]
+        )
 
     @classmethod
     def from_regions(cls, regions: Sequence[Sequence[Region]], n_actions: int) -> Self:
@@ -125,6 +131,15 @@ def draw_action(probabilities: Floats, situation: int, rule: int, chance: float)
         below += probabilities[situation, rule, earlier]
         action += chance >= below
     return action
+
+
+def _undominated(vectors: Floats) -> Ints:
+    """Their indices, in order."""
+    left, kept = np.argsort(-vectors.sum(axis=1), kind="stable"), []
+    while len(left):
+        kept.append(left[0])
+        left = left[(vectors[left] > vectors[left[0]]).any(axis=1)]
+    return np.sort(kept)
 
 
 def _envelope(lines: Floats, actions: Ints) -> list[Region]:

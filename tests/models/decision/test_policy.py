@@ -37,3 +37,16 @@ def test_vectors_that_agree_on_the_action_are_the_fixed_policy():
     policy = Policy.from_alpha_vectors(vectors, np.array([1, 1, 1, 0]), 2)
     baselines = baseline_policies(["a", "b"], 1, 2)
     assert [name for name, other in baselines.items() if policy.same_as(other)] == ["b"]
+
+
+@given(st.integers(0, 2**31))
+def test_dropping_dominated_vectors_changes_no_choice(seed):
+    rng = np.random.default_rng(seed)
+    vectors, actions = rng.normal(size=(60, 2, 3)), rng.integers(4, size=60)
+    policy = Policy.from_alpha_vectors(vectors, actions, 4)
+    assert policy.vectors.shape[1] < 30
+    beliefs = rng.dirichlet([0.5] * 3, 200)
+    for situation in range(2):
+        rules = (beliefs @ policy.vectors[situation].T).argmax(axis=1)
+        expected = actions[(beliefs @ vectors[:, situation].T).argmax(axis=1)]
+        assert (policy.probabilities[situation, rules].argmax(axis=1) == expected).all()
