@@ -5,7 +5,7 @@ import json
 import sys
 import time
 from pathlib import Path
-from urllib.error import HTTPError
+from urllib.error import HTTPError, URLError
 from urllib.request import ProxyHandler, Request, build_opener
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -17,6 +17,8 @@ parser.add_argument("--missions-each", type=int, default=2)
 parser.add_argument("--seed", type=int, default=0)
 options = parser.parse_args()
 
+if not (options.data / "token").exists():
+    sys.exit(f"{options.data} has no token. Start `cohelm serve` first, with the same --data.")
 token = (options.data / "token").read_text(encoding="utf-8").strip()
 headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 opener = build_opener(ProxyHandler({}))  # The token is for the daemon alone.
@@ -29,6 +31,8 @@ def call(path, **body):
             return json.load(reply)
     except HTTPError as error:
         sys.exit(json.load(error)["detail"])
+    except URLError:
+        sys.exit(f"No daemon answers at {options.url}. Start `cohelm serve` first.")
 
 
 def wait_until_ready():

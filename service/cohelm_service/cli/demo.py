@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cohelm_models.errors import CohelmError
-from cohelm_service.cli.game import Faults, GameSeed, chosen_seed
+from cohelm_service.cli.game import STARTING, Faults, GameSeed, chosen_seed
 from cohelm_service.cli.output import AsJson, report, say
 from cohelm_service.faults.kinds import Fault
 
@@ -48,7 +48,7 @@ def demo(
     seed = chosen_seed(seed, simulated=not play)
     with running_demo(data, policy, seed, speed, headless, play, faults) as running:
         say(f"Console: {running.service.console_url}")
-        say("Starting the game. The first run compiles it, which takes a little while.")
+        say(STARTING)
         if not headless:
             say(f"Game:    {running.game.next_report()['game']}")
         running.service.daemon.listeners.append(_narrate)

@@ -14,6 +14,8 @@ from cohelm_service.faults.kinds import STREAM_FAULTS, Fault
 if TYPE_CHECKING:
     from cohelm_service.game.host import Outcome
 
+STARTING = "Starting the game. The first run compiles it, which takes a little while."
+
 Speed = Annotated[float, typer.Option(min=1, help="Times real time.")]
 Faults = Annotated[
     list[str] | None,
@@ -63,6 +65,8 @@ def game(
     simulated = simulated or headless
     seed = chosen_seed(seed, simulated)
     faults = [Fault.parse(text, STREAM_FAULTS) for text in fault or ()]
+    if not for_demo:
+        say(STARTING)
     if simulated:
         player = SimulatedGame(seed, population)
         hosting = hosting_simulated(

@@ -3,14 +3,11 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cohelm_models.errors import CohelmError
-
-if TYPE_CHECKING:
-    pass
 
 Unblind = Annotated[
     str | None,
@@ -25,7 +22,7 @@ def unblinded(folder: Path, out: Path | None, reason: str | None) -> Iterator[No
     from cohelm_models.study.log import Reblinded, Unblinded
     from cohelm_models.study.reading import read_study
     from cohelm_offline.folders import destination
-    from cohelm_service.missions.store import Store
+    from cohelm_service.missions.store import FolderInUseError, Store
     from cohelm_service.study.logbook import Logbook
 
     if reason is None or not read_study(folder).blinded:
@@ -37,8 +34,11 @@ def unblinded(folder: Path, out: Path | None, reason: str | None) -> Iterator[No
     destination(out, folder, "output")
     try:
         store = Store(folder)
-    except CohelmError as error:
-        raise CohelmError(f"{error} While it runs, unblind the study in its console.") from None
+    except FolderInUseError:
+        raise CohelmError(
+            f"A daemon is running the study in {folder}. Unblind it in its console, or stop the "
+            "daemon and give --unblind again."
+        ) from None
     # The store's lock keeps a daemon from opening the study while it is unblinded.
     with closing(store):
         logbook = Logbook(folder)

@@ -174,6 +174,10 @@ class Store:
                 self.note(Ended(mission=mission.id, cause=INTERRUPTED, score=mission.score))
 
 
+class FolderInUseError(CohelmError):
+    """A daemon holds the data folder."""
+
+
 def _hold_lock(folder: Path) -> sqlite3.Connection:
     """An open transaction is a lock that works on every system and dies with its process."""
     lock = sqlite3.connect(folder / "daemon.lock", timeout=0, check_same_thread=False)
@@ -181,7 +185,7 @@ def _hold_lock(folder: Path) -> sqlite3.Connection:
         lock.execute("BEGIN EXCLUSIVE")
     except sqlite3.OperationalError:
         lock.close()
-        raise CohelmError(
+        raise FolderInUseError(
             f"Another cohelm daemon is using {folder}. Stop it, or give another --data folder."
         ) from None
     return lock

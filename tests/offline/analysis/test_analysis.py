@@ -234,7 +234,9 @@ def test_a_blinded_study_is_revealed_only_with_a_logged_reason(folder):
         assert "is blinded" in str(CliRunner().invoke(app, [command, str(folder)]).exception)
     arguments = ["export", str(folder), "--tables-only", "--unblind", "An interim look"]
     daemons = Store(folder)
-    assert "in its console" in str(CliRunner().invoke(app, arguments).exception)
+    refusal = str(CliRunner().invoke(app, arguments).exception)
+    assert "in its console" in refusal
+    assert "--data" not in refusal
     daemons.close()
     assert (sorted(folder.iterdir()), read_study(folder).deviations) == (before, [])
 
