@@ -10,7 +10,7 @@ demo: $(VENV)/has-cohelm $(VENV)/fresh-kernels
 	$(BIN)/cohelm demo $(ARGS)
 
 test: $(VENV)/has-test $(VENV)/fresh-kernels
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

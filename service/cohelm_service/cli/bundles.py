@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,6 @@ from cohelm_models.errors import CohelmError
 from cohelm_service.cli.models import score_table
 from cohelm_service.cli.options import Overwrite, check_free
 from cohelm_service.cli.output import AsJson, Seed, report
-
-if TYPE_CHECKING:
-    from cohelm_models.bundle.provenance import Verdict
 
 app = typer.Typer(
     help="Look into a bundle, and exchange its model and policies with other solvers.",
@@ -52,21 +49,9 @@ def show(bundle: _Source, as_json: AsJson = False) -> None:
         *origin.notes,
         f"Simulated scores, pooled over posterior models:\n{score_table(scores)}",
         *([f"Not scored: {', '.join(unscored)}"] if unscored else []),
-        *([_verdict_line(loaded.verdict)] if loaded.verdict else []),
         f"The bundle selects {loaded.selected}.",
     ]
     report(as_json, result, "\n".join(lines))
-
-
-def _verdict_line(verdict: "Verdict") -> str:
-    from cohelm_offline.selection.measure import Measure
-
-    low, high = verdict.interval
-    return (
-        f"Verdict: {verdict.adaptive} {'beats' if verdict.is_won else 'is not shown to beat'} "
-        f"{verdict.fixed}. Gain in {Measure(verdict.risk, verdict.level)}: {verdict.gain:+z.2f} "
-        f"({low:+z.2f} to {high:+z.2f}); no better in {verdict.chance_worse:.0%} of the judgements."
-    )
 
 
 @app.command()

@@ -65,8 +65,7 @@ def test_a_policy_for_the_average_model_is_scored_in_the_full_ones(tmp_path, mon
     bundle = small_bundle()
     bundle.save("b")
     assert "average over the contexts" in say("bundle export b --out model.pomdp")
-    beats = "beats" if bundle.verdict.is_won else "is not shown to beat"
-    assert f"Verdict: {bundle.verdict.adaptive} {beats} " in say("bundle show b")
+    assert say("bundle show b").count(f"adaptive gains {bundle.verdict.gain:.2f}") == 1
     assert json.loads(say("bundle show b --json"))["verdict"]["gain"] == bundle.verdict.gain
 
     Path("a&b.alpha").write_text("0\n" + "0 " * (bundle.model.start.size + 1))

@@ -27,6 +27,7 @@ from cohelm_offline.training.options import Options
 from cohelm_offline.training.planning import plan_discounted
 
 MODELS = 40
+_MOSTLY = 0.75
 _GUEST_DISCOUNT, _GUEST_PRECISION = 0.98, 0.1
 """The precision is a share of the largest reward."""
 
@@ -131,8 +132,8 @@ def describe(verdict: Verdict) -> str:
     return (
         f"Planned for half of the people and judged on the others, {verdict.adaptive} gains "
         f"{verdict.gain:.2f} in {Measure(verdict.risk, verdict.level)} over {verdict.fixed}, the "
-        f"best fixed policy (90 % between {low:.2f} and {high:.2f}). The chance that it is no "
-        f"better is {verdict.chance_worse:.0%}. {outcome}."
+        f"best fixed policy (90 % between {low:.2f} and {high:.2f}). It is no better in "
+        f"{verdict.chance_worse:.0%} of the judgements. {outcome}."
     )
 
 
@@ -145,4 +146,10 @@ def _cautions(table: WindowTable) -> list[str]:
         )
     if "end" not in table.frame and table.task.endings:
         notes.append("The table has no end column, so every short mission counts as lost.")
+    if (longest := table.frame["window"].max() + 1) < _MOSTLY * table.task.horizon:
+        notes.append(
+            f"No mission is longer than {longest} windows, and the task has {table.task.horizon}. "
+            "Plans and scores are for that many, so they extrapolate. If your missions will stay "
+            "this short, give --task a task file with their horizon."
+        )
     return notes

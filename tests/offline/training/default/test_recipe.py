@@ -146,6 +146,14 @@ def test_unmeasured_windows_and_a_table_with_no_people_or_ends_still_train():
     notes = " ".join(train(as_table(frame), options=ONE_KIND, **QUICK).provenance.notes)
     assert "no participants" in notes
     assert "no end column" in notes
+    assert "No mission is longer" not in notes
+
+
+def test_missions_much_shorter_than_the_task_are_pointed_out():
+    frame = TRAIT.frame(people=8, missions=2)
+    short = frame.groupby("mission").head(10).assign(end="time")
+    notes = " ".join(train(as_table(short), options=ONE_KIND, **QUICK).provenance.notes)
+    assert "No mission is longer than 10 windows, and the task has 60" in notes
 
 
 @pytest.mark.parametrize(
