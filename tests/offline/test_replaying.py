@@ -10,13 +10,13 @@ from cohelm_models.bundle import load_bundle
 from cohelm_models.errors import CohelmError
 from cohelm_models.formats.tables import write_table
 from cohelm_models.windows.reading import read_windows
-from cohelm_offline.importing.missions import cut_mission
 from cohelm_offline.importing.reading import read_recording
 from cohelm_offline.importing.sources import import_windows
 from cohelm_offline.replaying import replay
 from cohelm_offline.simulating import simulate
 from tests.offline.importing.studies import study, write_xdf
 from tests.processes import result_of
+from tests.recordings import cut_mission
 
 
 @pytest.fixture(scope="module")

@@ -14,10 +14,9 @@ from cohelm_models.signals.cutter import Window, WindowCutter
 from cohelm_models.signals.inputs import Input
 from cohelm_models.task import QUIT, Task
 from cohelm_offline.importing.guidance import guidance_in
-from cohelm_offline.importing.lab import Lab
 from cohelm_offline.importing.recording import Recording, TimedStream, rejoined
 from cohelm_offline.importing.rests import Span, measure_rest, rest_before
-from cohelm_offline.importing.roles import StreamRoles, assign_roles
+from cohelm_offline.importing.roles import StreamRoles
 from cohelm_offline.importing.splitting import share_of_mission, split_missions
 
 
@@ -60,14 +59,6 @@ class RecordedMission:
         yield 1.0 if self.windows[0].index == 0 and not self.opening_overridden else math.nan
         for before, applied in zip(self.decisions, self.applied[1:], strict=False):
             yield (before.settings == applied and before.probability) or math.nan
-
-
-def cut_mission(recording: Recording, lab: Lab | None = None) -> RecordedMission:
-    """The mission of a file that holds one."""
-    missions = cut_missions(recording, assign_roles(recording, lab or Lab()))
-    if len(missions) != 1:
-        raise CohelmError(f"{recording.path} holds {len(missions)} missions, not one.")
-    return missions[0]
 
 
 def cut_missions(recording: Recording, assigned: StreamRoles) -> list[RecordedMission]:

@@ -19,8 +19,8 @@ from cohelm_models.task import firefighter_task
 from cohelm_models.windows.reading import read_windows
 from cohelm_offline.exporting import export as exporting
 from cohelm_offline.exporting.export import export
-from cohelm_offline.importing.missions import cut_mission
 from cohelm_offline.importing.xdf_files import read_xdf
+from tests.recordings import cut_mission
 from tests.studies import EPOCH_S, HOST, SERIAL, add_to_log, copy_of_study
 
 NOTE = "=cmd|' /C calc'!A0 met Dr Secret"

@@ -5,13 +5,13 @@ import pytest
 from cohelm_models.bundle import load_bundle
 from cohelm_models.decision.controller import Controller
 from cohelm_models.journal import BundleReference, Decided, Started
-from cohelm_offline.importing.missions import cut_mission
 from cohelm_offline.importing.reading import read_recording
 from cohelm_offline.importing.sources import import_windows
 from cohelm_offline.replaying import replay
 from cohelm_service.link.protocol import Ack, End
 from cohelm_service.missions.mission import Mission
 from cohelm_service.missions.recorder import Recorder
+from tests.recordings import cut_mission
 from tests.streams import HEART, NUMBERS, TASK, TEXTS, ecg, numbers, texts
 
 
