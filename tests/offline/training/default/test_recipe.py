@@ -96,7 +96,7 @@ def test_missions_of_any_logged_policy_give_the_same_rewards(chance_of_manual, u
 
 def test_held_out_people_tell_a_trait_from_a_passing_state():
     options = Options(levels=(2,), tempers=(1.0,))
-    assert learned_from(TRAIT.frame(), options).teams.learner.kind.is_lasting
+    assert learned_from(TRAIT.frame(), options).fitter.learner.kind.is_lasting
     passing = learned_from(ADAPTING_WINS["a passing state decides it"].frame(), options)
     assert passing.world.model.drift[:, [0, 1], [1, 0]].mean() == pytest.approx(0.05, abs=0.02)
 
