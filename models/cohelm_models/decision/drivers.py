@@ -4,8 +4,10 @@ These are the path-dependent values of Lundberg, Erion and Lee (2018). The daemo
 beside a live mission, so the kernel releases the interpreter and imports nothing heavy.
 """
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,27 +19,37 @@ from cohelm_models.decision.classifier import LEAF, Classifier
 from cohelm_models.decision.senses import Senses
 
 
-def drivers_of(
-    bundle: Bundle,
-    window: int,
-    applied: Mapping[str, str],
-    features: Mapping[str, float | None],
-    previous: Mapping[str, float | None] | None = None,
-    ignored: Collection[str] = (),
-) -> dict[str, float]:
-    """Each input's share of a window's evidence, the largest first. Empty if it gave none.
+class Explained(NamedTuple):
+    """A window whose evidence is to be explained."""
 
-    `ignored` names the sensors that the mission ran without, and the features that it doubted.
+    window: int
+    applied: Mapping[str, str]
+    features: Mapping[str, float | None]
+    previous: Mapping[str, float | None] | None = None
+    ignored: Collection[str] = ()
+    """The sensors that the mission ran without, and the features that it doubted."""
+
+
+def drivers_of(bundle: Bundle, windows: Sequence[Explained]) -> list[dict[str, float]]:
+    """Each input's share of each window's evidence, the largest first. Empty if it gave none.
+
+    Those that one classifier read go together, since sixty take little longer than one.
     """
-    senses = Senses(bundle, ignored)
-    situation = bundle.situations.index(bundle.task.action_of(applied))
-    inputs = senses.inputs.of(window, situation, features, previous or {})
-    if (observer := senses.richest((*senses.missing(inputs), *ignored))) is None:
-        return {}
-    classifier = observer.classifier_in(situation)
-    [shares] = shap_values(classifier, np.array([[inputs[name] for name in classifier.features]]))
-    order = np.argsort(-np.abs(shares), kind="stable")
-    return {classifier.features[at]: float(shares[at]) for at in order}
+    rows: dict[Classifier, dict[int, list[float]]] = defaultdict(dict)
+    for at, (window, applied, features, previous, ignored) in enumerate(windows):
+        senses = Senses(bundle, ignored)
+        situation = bundle.situations.index(bundle.task.action_of(applied))
+        inputs = senses.inputs.of(window, situation, features, previous or {})
+        if observer := senses.richest((*senses.missing(inputs), *ignored)):
+            classifier = observer.classifier_in(situation)
+            rows[classifier][at] = [inputs[name] for name in classifier.features]
+    drivers: list[dict[str, float]] = [{} for _ in windows]
+    for classifier, read in rows.items():
+        found = shap_values(classifier, np.array(list(read.values())))
+        for at, shares in zip(read, found, strict=True):
+            order = np.argsort(-np.abs(shares), kind="stable")
+            drivers[at] = {classifier.features[one]: float(shares[one]) for one in order}
+    return drivers
 
 
 def shap_values(classifier: Classifier, rows: Floats) -> Floats:

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from cohelm_models.arrays import Floats
 from cohelm_models.bundle import Bundle
@@ -43,10 +44,12 @@ class ParticleTables:
         rewards = np.array(context.layout.rewards) if context else bundle.model.reward
         self._unit = _LARGEST_REGRET * (float(np.ptp(rewards)) or 1) / _CODES**2
         self._stage_ends = stages_of(bundle.task.horizon)[0][:-1].tolist()
-        for at, regrets in enumerate(_regrets(bundle)):
-            if at == 0:
-                self._codes = np.empty((*regrets.shape, len(posterior)), np.uint8)
-            self._codes[..., at] = np.sqrt(regrets / self._unit).round().clip(max=_CODES)
+        # On tables this small, more threads only wait for each other.
+        with threadpool_limits(1):
+            for at, regrets in enumerate(_regrets(bundle)):
+                if at == 0:
+                    self._codes = np.empty((*regrets.shape, len(posterior)), np.uint8)
+                self._codes[..., at] = np.sqrt(regrets / self._unit).round().clip(max=_CODES)
         kept = 1 + _KEPT_CHANCES // (self.prior.size * rewards.size)
         self.reward_chances = lru_cache(kept)(self._reward_chances)
 

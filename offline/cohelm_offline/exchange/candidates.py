@@ -7,6 +7,8 @@ from math import ceil
 from pathlib import Path
 from typing import cast
 
+from threadpoolctl import threadpool_limits
+
 from cohelm_models.bundle import Bundle
 from cohelm_models.bundle.candidate import Candidate, ScoreSummary
 from cohelm_models.decision.assembly import policy_names
@@ -71,8 +73,9 @@ def _contest(
     posterior, horizon = bundle.posterior, bundle.task.horizon
     if context := bundle.context:
         entrant = Entrant(World(bundle.model, context.nominal, context), policies)
-        evaluator = Evaluator(posterior, context, horizon, seed, Workers())
-        scores = evaluator.scores_of("Scoring", entrant, guard_of(bundle))
+        evaluator = Evaluator(posterior, context, horizon, seed, Workers(jobs=-1))
+        with threadpool_limits(1):
+            scores = evaluator.scores_of("Scoring", entrant, guard_of(bundle))
         return {name: summarize(each) for name, each in scores.items()}
     return choose_policy(
         cast(Mapping[str, Policy], policies),

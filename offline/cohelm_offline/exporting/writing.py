@@ -29,7 +29,7 @@ def write_json(content: Mapping[str, Any], path: Path) -> None:
 def write_tsv(frame: pd.DataFrame, path: Path) -> None:
     """For figures and declared names. Notes stay in the CSV tables, which defuse formulas."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    known = frame.mask(frame.eq(""))
+    known = frame.replace("", None)
     known.to_csv(
         path, sep="\t", na_rep="n/a", index=False, float_format="%.10g", lineterminator="\n"
     )

@@ -35,12 +35,7 @@ def browsing_router(daemon: Daemon) -> APIRouter:
         window: Annotated[int | None, Query(ge=0, description="By default every one.")] = None,
     ) -> list[WindowDrivers]:
         """How far each feature moved the evidence."""
-        started, decisions = read_decisions(mission)
-        return [
-            explain(started, decision, before, daemon.catalog)
-            for before, decision in zip([None, *decisions], decisions, strict=False)
-            if window in (None, decision.window)
-        ]
+        return explain(*read_decisions(mission), window, daemon.catalog)
 
     @router.get("/health")
     def health(

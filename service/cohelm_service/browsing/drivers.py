@@ -1,8 +1,10 @@
 """What moved the evidence of a stored decision."""
 
+from itertools import pairwise
+
 from pydantic import BaseModel, Field
 
-from cohelm_models.decision.drivers import drivers_of
+from cohelm_models.decision.drivers import Explained, drivers_of
 from cohelm_models.journal import Decided, Started
 from cohelm_models.task import Task
 from cohelm_service.missions.bundles import BundleCatalog
@@ -21,22 +23,36 @@ class WindowDrivers(BaseModel):
 
 
 def explain(
-    started: Started, decision: Decided, before: Decided | None, catalog: BundleCatalog
-) -> WindowDrivers:
-    shares: dict[str, float] = {}
-    if started.bundle and decision.evidence is not None:
-        bundle = catalog.recall(started.bundle).bundle
-        ignored = (*started.without, *decision.doubted)
-        previous = before.features if before else None
-        shares = drivers_of(
-            bundle, decision.window, decision.applied, decision.features, previous, ignored
+    started: Started, decisions: list[Decided], window: int | None, catalog: BundleCatalog
+) -> list[WindowDrivers]:
+    """That window, or with None, every one."""
+    asked = [one for one in decisions if window in (None, one.window)]
+    previous = {one.window: before.features for before, one in pairwise(decisions)}
+    measured = [
+        Explained(
+            one.window,
+            one.applied,
+            one.features,
+            previous.get(one.window),
+            (*started.without, *one.doubted),
         )
+        for one in asked
+        if one.evidence is not None
+    ]
+    shares: dict[int, dict[str, float]] = {}
+    if started.bundle and measured:
+        found = drivers_of(catalog.recall(started.bundle).bundle, measured)
+        shares = {one.window: each for one, each in zip(measured, found, strict=True)}
+    return [_titled(started.task, one, shares.get(one.window, {})) for one in asked]
+
+
+def _titled(task: Task, decision: Decided, shares: dict[str, float]) -> WindowDrivers:
     return WindowDrivers(
         window=decision.window,
         drivers=[
             Driver(
                 feature=name,
-                title=title_of(started.task, name),
+                title=title_of(task, name),
                 value=decision.features.get(name),
                 contribution=share,
             )

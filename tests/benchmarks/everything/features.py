@@ -121,8 +121,8 @@ FEATURES = [
     ),
     Feature(
         "train thesis",
-        "train {table} --recipe thesis --models 100 --out out --seed {seed}",
-        "the first size, 100 models",
+        "train {thesis_table} --recipe thesis --models 100 --out out --seed {seed}",
+        "72 missions, 100 models",
     ),
     Feature(
         "evaluate",

@@ -81,6 +81,13 @@ class Inputs:
         return path
 
     @cached_property
+    def thesis_table(self):
+        """Its recipe needs more people than the small size has."""
+        path = self.folder / "thesis.csv"
+        simulate("random", people=18, missions=4, seed=self.seed).write(path)
+        return path
+
+    @cached_property
     def bundle(self):
         """The demo's, with this size's number of posterior models."""
         with_models(load_bundle("demo"), self.models).save(self.folder / "bundle")

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from cohelm_models.decision.classifier import LEAF
 from cohelm_models.decision.controller import Controller
-from cohelm_models.decision.drivers import drivers_of, shap_values
+from cohelm_models.decision.drivers import Explained, drivers_of, shap_values
 from cohelm_models.decision.inputs import DerivedInputs
 from cohelm_models.errors import CohelmError
 from cohelm_offline.explaining.features import _inputs_at, influences_on
@@ -65,17 +65,19 @@ def test_values_sum_to_the_evidence_less_its_mean_and_skip_an_unused_feature(see
 def test_a_decisions_drivers_add_up_to_the_controllers_evidence():
     bundle, table = small_bundle(), small_table()
     controller, previous = Controller(bundle.task, "selected", bundle), None
-    average, measured = average_evidence(bundle.classifiers[0]), 0
+    average, windows, evidences = average_evidence(bundle.classifiers[0]), [], []
     for row in table.frame.head(8).to_dict("records"):
         applied, features = {"mode": row["mode"]}, {name: row[name] for name in table.features}
-        evidence = controller.step(row["window"], applied, features).evidence
-        drivers = drivers_of(bundle, row["window"], applied, features, previous)
+        evidences.append(controller.step(row["window"], applied, features).evidence)
+        windows.append(Explained(row["window"], applied, features, previous))
+        previous = features
+    found = drivers_of(bundle, windows)
+    for drivers, evidence in zip(found, evidences, strict=True):
         assert bool(drivers) == (evidence is not None)
         if drivers:
             assert sum(drivers.values()) == pytest.approx(evidence - average)
             assert list(drivers.values()) == sorted(drivers.values(), key=abs, reverse=True)
-        previous, measured = features, measured + bool(drivers)
-    assert measured == 7
+    assert sum(map(bool, found)) == 7
 
 
 def test_the_explained_rows_are_those_that_training_read():
